@@ -1,0 +1,22 @@
+//! One branch of a log, read as threads and as the model's view.
+//!
+//! Records say what the view should be. The `context_edit` entries that make pi agree come later
+//! and may be lost, so each slot knows both its wanted and its stored form, and [`edits`] closes the
+//! gap: for one request with patches, and for good with drafts.
+
+mod branch;
+pub mod edits;
+mod follow;
+mod measure;
+mod render;
+mod shelf;
+mod slot;
+mod thread;
+pub mod transcript;
+
+pub use branch::{Branch, Marked};
+pub use follow::Cursor;
+pub use render::{PASTE_CHARS, drop_thinking, text_block};
+pub use shelf::{Found, SharedBranch, Shelf};
+pub use slot::{Shape, Slot};
+pub use thread::{Digest, Thread, ThreadKind, window_handle};

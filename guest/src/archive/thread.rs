@@ -1,0 +1,85 @@
+//! A thread is anything that left the model's view under one handle.
+
+use crate::ports::Row;
+use crate::session::record::About;
+use crate::session::{Head, Record, derived_handle};
+use crate::words;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum ThreadKind {
+    Fold,
+    AutoFold,
+    Fork,
+    Compacted,
+    Window,
+}
+
+/// How much of an auto-fold's digest is still in view.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Digest {
+    /// Only the newest carries the working files.
+    WithFiles,
+    Brief,
+    Gone,
+}
+
+#[derive(Debug, PartialEq)]
+pub struct Thread {
+    pub handle: String,
+    pub kind: ThreadKind,
+    /// The entry that made it.
+    pub row: Row,
+    /// The last entry of its making: its changes on disk lie before this.
+    pub ended: Row,
+    /// How many slots the branch had then.
+    pub at: usize,
+    /// The slots that it took, in order. A fork has a log of its own instead.
+    pub members: Vec<usize>,
+    pub about: About,
+    /// For an auto-fold, the result that its digest stands in.
+    pub carrier: Option<usize>,
+    pub digest: Digest,
+    pub unfolded: bool,
+}
+
+impl Thread {
+    pub(super) fn new(handle: String, kind: ThreadKind, row: Row, at: usize, about: About) -> Self {
+        let (members, digest) = (Vec::new(), Digest::Gone);
+        Self { handle, kind, row, ended: row, at, members, about, carrier: None, digest, unfolded: false }
+    }
+
+    pub fn range(&self) -> String {
+        self.about.first.through(self.about.last)
+    }
+
+    pub fn is_fold(&self) -> bool {
+        matches!(self.kind, ThreadKind::Fold | ThreadKind::AutoFold)
+    }
+
+    /// `t13-t27 4 messages, ~41k tokens`
+    pub fn summary(&self) -> String {
+        self.about.summary()
+    }
+}
+
+impl About {
+    pub fn summary(&self) -> String {
+        let (range, messages) = (self.first.through(self.last), words::count(self.messages as usize, "message"));
+        match self.tokens {
+            0 => format!("{range} {messages}"),
+            tokens => say!("thread-summary", range, messages, tokens = words::round(tokens)),
+        }
+    }
+}
+
+/// The thread of the window that closed when this one opened.
+pub fn window_handle(opened: &str) -> String {
+    derived_handle("cw", opened)
+}
+
+pub(super) fn compaction_handle(compaction: &Head) -> String {
+    match compaction.record.as_deref() {
+        Some(Record::Window { current, .. }) => window_handle(current),
+        _ => derived_handle("cp", &compaction.id),
+    }
+}

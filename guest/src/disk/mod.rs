@@ -1,0 +1,158 @@
+//! Knows which files changed, and when.
+//!
+//! A scan starts as a request goes out, and only if a tool may have changed something, so it runs
+//! while the model answers. Only a tool that may change more waits for it.
+
+mod git;
+mod hashes;
+mod journal;
+mod paths;
+mod porcelain;
+mod scanner;
+
+use std::cell::{Cell, Ref, RefCell};
+use std::ops::Range;
+use std::rc::Rc;
+
+use futures::future::{FutureExt, LocalBoxFuture, Shared};
+use futures::lock::Mutex;
+
+pub use journal::Changes;
+pub use paths::Paths;
+
+use crate::archive::Shelf;
+use crate::jobs::Jobs;
+use crate::ports::Row;
+use crate::session::record::Scan;
+use crate::session::{Call, Record, Use};
+use journal::Journal;
+use scanner::{Known, Scanner, Suspects};
+
+/// What a call may do to files.
+#[derive(Clone, Default)]
+pub struct Effect {
+    pub files: Vec<String>,
+    pub read_only: bool,
+    /// It changes no file but those that it names.
+    confined: bool,
+}
+
+pub struct Disk {
+    pub paths: Paths,
+    jobs: Rc<Jobs>,
+    shelf: Rc<Shelf>,
+    journal: RefCell<Journal>,
+    suspects: RefCell<Suspects>,
+    scanner: Mutex<Scanner>,
+    /// How long the last scan took.
+    pub last_scan_ms: Cell<f64>,
+    /// The newest scan. Each waits for the one before it.
+    running: RefCell<Shared<LocalBoxFuture<'static, ()>>>,
+}
+
+impl Disk {
+    pub fn new(jobs: Rc<Jobs>, shelf: Rc<Shelf>, paths: Paths) -> Rc<Self> {
+        let (scanner, running) = (Scanner::new(jobs.clone()).into(), async {}.boxed_local().shared().into());
+        let suspects = Suspects { everything: true, ..Suspects::default() }.into();
+        Rc::new(Self {
+            paths,
+            jobs,
+            shelf,
+            journal: Default::default(),
+            suspects,
+            scanner,
+            last_scan_ms: Cell::new(0.0),
+            running,
+        })
+    }
+
+    pub fn effect(&self, call: &Call) -> Effect {
+        let uses = call.file_uses();
+        let mut files: Vec<String> = uses.iter().map(|used| self.paths.name(used.path)).collect();
+        files.dedup();
+        let confined = matches!(call.name.as_str(), "edit" | "write")
+            && uses.iter().any(|used| !matches!(used.how, Use::Read { .. }));
+        Effect { files, read_only: call.is_read_only(), confined }
+    }
+
+    /// Holds a tool back until the disk as it was is on record.
+    pub async fn before(&self, effect: &Effect) {
+        if !effect.read_only {
+            self.settled().await;
+            let read = self.suspects.borrow().read.clone();
+            self.scanner.lock().await.watch(&self.paths, effect.files.iter().chain(&read));
+        }
+    }
+
+    pub fn after(&self, effect: &Effect) {
+        let mut suspects = self.suspects.borrow_mut();
+        suspects.everything |= !effect.read_only && !effect.confined;
+        let named = if effect.read_only { &mut suspects.read } else { &mut suspects.changed };
+        named.extend(effect.files.iter().cloned());
+    }
+
+    /// Starts a scan of the whole tree, for when anyone may have changed anything.
+    pub fn scan_all(self: &Rc<Self>) {
+        self.suspects.borrow_mut().everything = true;
+        self.scan();
+    }
+
+    /// Starts a scan if a tool has given cause.
+    pub fn scan(self: &Rc<Self>) {
+        let suspects = self.suspects.take();
+        if !suspects.everything && suspects.changed.is_empty() && suspects.read.is_empty() {
+            return;
+        }
+        let (disk, earlier) = (self.clone(), self.settled());
+        let (generation, after) = {
+            let branch = self.shelf.active();
+            (branch.generation, branch.leaf().map(|leaf| branch.log.head(leaf).id.to_string()))
+        };
+        let work = async move {
+            earlier.await;
+            let known = {
+                let journal = disk.journal();
+                Known { head: journal.head.clone(), dirty: journal.dirty.clone(), hashed: journal.hashed.clone() }
+            };
+            let began = disk.jobs.host.now();
+            let scan = disk.scanner.lock().await.scan(&disk.paths, known, suspects).await;
+            disk.last_scan_ms.set(disk.jobs.host.now() - began);
+            let mut branch = disk.shelf.active();
+            // After a jump it would be a difference from the wrong state.
+            let kept = branch.generation == generation
+                && (scan == Scan::default()
+                    || branch.append(&Record::Disk(Scan { after, ..scan }), Vec::new()).is_ok());
+            disk.suspects.borrow_mut().everything |= !kept;
+        };
+        *self.running.borrow_mut() = work.boxed_local().shared();
+        self.jobs.spawn(self.settled());
+    }
+
+    /// Ends when every scan begun so far has.
+    pub fn settled(&self) -> impl Future<Output = ()> + use<> {
+        self.running.borrow().clone()
+    }
+
+    /// Reads the active branch as last synced, so it can be called while that is borrowed.
+    fn journal(&self) -> Ref<'_, Journal> {
+        self.journal.borrow_mut().follow(&self.shelf.main.borrow());
+        self.journal.borrow()
+    }
+
+    /// A place in the journal: where it stood when this row was written.
+    pub fn mark_at(&self, row: Row) -> usize {
+        self.journal().mark_at(row)
+    }
+
+    pub fn mark(&self) -> usize {
+        self.mark_at(Row::MAX)
+    }
+
+    pub fn changes(&self, marks: Range<usize>) -> Changes {
+        self.journal().changes(marks)
+    }
+
+    pub fn changes_since(&self, row: Row) -> Changes {
+        self.changes(self.mark_at(row)..usize::MAX)
+    }
+}

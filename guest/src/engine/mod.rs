@@ -1,0 +1,178 @@
+//! Joins the features, and says what happens at each moment of the agent's life.
+
+mod calls;
+mod commands;
+mod overview;
+mod savings;
+mod turns;
+
+use std::cell::{Cell, RefCell};
+use std::rc::Rc;
+
+use hashbrown::HashMap;
+use serde_json::Value;
+
+use crate::anchor::Anchor;
+use crate::archive::Shelf;
+use crate::cues::{self, TouchCues};
+use crate::disk::{Disk, Paths};
+use crate::fold::auto::AutoFold;
+use crate::fold::{Line, manual};
+use crate::fork::Running;
+use crate::jobs::Jobs;
+use crate::ports::hooks::{CompactionChoice, CompactionReason};
+use crate::ports::{Delivery, Host, ModelInfo};
+use crate::recall::Recall;
+use crate::rollover::Rollover;
+use crate::settings::Settings;
+use crate::{toolbox, words};
+
+const TOOLS: [&str; 4] = ["fold", "recall", "ask", "fork"];
+
+/// pi keeps an idle cache warm for this long, and one whose life is unknown is given an hour.
+const WARMED_MS: f64 = 30.0 * 60_000.0;
+const UNKNOWN_CACHE_LIFE_MS: u32 = 60 * 60_000;
+
+pub struct Engine {
+    pub jobs: Rc<Jobs>,
+    pub rollover: Rc<Rollover>,
+    shelf: Rc<Shelf>,
+    disk: Rc<Disk>,
+    recall: Rc<Recall>,
+    running: Running,
+    /// Read as each run starts.
+    settings: RefCell<Rc<Settings>>,
+    offered: RefCell<Vec<String>>,
+    /// Read before each request.
+    model: RefCell<Option<ModelInfo>>,
+    auto_fold: RefCell<AutoFold>,
+    anchor: RefCell<Anchor>,
+    touch_cues: RefCell<TouchCues>,
+    siblings: RefCell<manual::Siblings>,
+    /// By id, the tool calls whose results have not been stamped.
+    calls: RefCell<HashMap<String, calls::InFlight>>,
+    /// A tool of this turn has asked for entries to be appended at its end.
+    turn_has_work: Cell<bool>,
+    /// Batches of edits in a row that never reached the log.
+    unheeded: Cell<u32>,
+    cache_is_cold: Cell<bool>,
+}
+
+impl Engine {
+    pub fn open(host: Rc<dyn Host>, cwd: &str, home: &str, may_start_runs: bool) -> Rc<Self> {
+        let (jobs, shelf) = (Jobs::new(host.clone()), Rc::new(Shelf::new(host.clone())));
+        let disk = Disk::new(jobs.clone(), shelf.clone(), Paths::new(cwd, home));
+        // Without our `recall`, nothing that the other three archive could be found again.
+        let taken = toolbox::taken(&*host, &TOOLS);
+        let lost: Vec<&str> =
+            TOOLS.into_iter().filter(|name| taken.iter().any(|taken| taken == name || taken == "recall")).collect();
+        toolbox::declare(&*host, &TOOLS.into_iter().filter(|name| !lost.contains(name)).collect::<Vec<_>>());
+        if !taken.is_empty() {
+            jobs.warn_once(say!("tool-clash", taken = words::list(&taken, 4), lost = words::list(&lost, 4)));
+        }
+        let engine = Rc::new(Self {
+            rollover: Rollover::open(jobs.clone(), shelf.clone(), may_start_runs),
+            recall: Rc::new(Recall::new(jobs.clone(), shelf.clone(), disk.clone())),
+            jobs,
+            shelf,
+            disk,
+            running: Default::default(),
+            settings: Rc::new(Settings::parse(&Value::Null).0).into(),
+            offered: Default::default(),
+            model: Default::default(),
+            auto_fold: Default::default(),
+            anchor: Default::default(),
+            touch_cues: Default::default(),
+            siblings: Default::default(),
+            calls: Default::default(),
+            turn_has_work: Default::default(),
+            unheeded: Default::default(),
+            cache_is_cold: Default::default(),
+        });
+        engine.refresh();
+        host.redraw();
+        engine
+    }
+
+    fn refresh(&self) {
+        let host = &*self.jobs.host;
+        let (settings, complaints) = Settings::parse(&rmp_serde::from_slice(&host.settings()).unwrap_or_default());
+        complaints.into_iter().for_each(|complaint| self.jobs.warn_once(complaint));
+        self.settings.replace(settings.into());
+        self.offered.replace(toolbox::offered(host, &TOOLS));
+        self.model.replace(host.current());
+    }
+
+    fn offers(&self, name: &str) -> bool {
+        self.offered.borrow().iter().any(|offered| offered == name)
+    }
+
+    fn settings(&self) -> Rc<Settings> {
+        self.settings.borrow().clone()
+    }
+
+    /// The context size at which pi compacts.
+    fn usable(&self) -> Option<u32> {
+        self.model.borrow().as_ref().map(|model| self.settings().usable_window(model))
+    }
+
+    fn line(&self) -> Line<'_> {
+        drop(self.shelf.active());
+        Line { branch: &self.shelf.main, disk: &self.disk, marks: None }
+    }
+
+    fn section(&self) -> Option<String> {
+        let parts = [
+            self.offers("recall").then(|| say!("section-archive")),
+            self.offers("fold").then(|| say!("section-fold")),
+            self.offers("fork").then(|| say!("section-fork")),
+        ];
+        Some(parts.into_iter().flatten().collect::<Vec<_>>().join("\n")).filter(|section| !section.is_empty())
+    }
+
+    pub fn branch_changed(&self) {
+        self.auto_fold.take();
+        self.unheeded.take();
+        self.jobs.host.redraw();
+    }
+
+    pub fn run_starts(&self, from_user: bool) -> Option<String> {
+        self.refresh();
+        self.rollover.run_starts();
+        let section = self.section()?;
+        // The user may have edited anything since the last run.
+        self.disk.scan_all();
+        let (branch, settings, host) = (self.shelf.active(), self.settings(), &self.jobs.host);
+        if let Some(reminder) = (from_user && settings.open_reminder)
+            .then(|| cues::reminder(&branch, settings.open_reminder_max_tokens))
+            .flatten()
+        {
+            host.send(&reminder, Delivery::WithPrompt);
+        }
+        let answered =
+            branch.last_response.and_then(|at| branch.log.value(branch.slots[at].row, "/message/timestamp").as_f64());
+        let life = self.model.borrow().as_ref().and_then(|model| model.cache_life_ms).unwrap_or(UNKNOWN_CACHE_LIFE_MS);
+        self.cache_is_cold.set(answered.is_some_and(|then| host.now() - then > f64::from(life) + WARMED_MS));
+        Some(section)
+    }
+
+    pub fn run_settles(&self) {
+        self.calls.take();
+        self.rollover.run_settles();
+    }
+
+    pub fn compaction_starts(&self, reason: CompactionReason) -> CompactionChoice {
+        self.refresh();
+        self.rollover.forced(reason, self.usable().unwrap_or(u32::MAX))
+    }
+
+    pub fn compacted(&self, run_goes_on: bool) {
+        let notice = cues::compaction_notice(&self.shelf.active())
+            .filter(|_| self.settings().compaction_notice && self.offers("recall"));
+        if let Some(notice) = notice {
+            self.jobs.host.send(&notice, if run_goes_on { Delivery::NextRequest } else { Delivery::Quietly });
+        }
+        self.rollover.compaction_ended();
+        self.jobs.host.redraw();
+    }
+}

@@ -1,0 +1,137 @@
+//! The current text of the files being worked on, which a digest carries in place of the reads and
+//! edits that it came from.
+//!
+//! Each line is worth the chance that the next edit needs it, for the tokens that it takes. A file's
+//! chance falls with the time since each use, and is shared among its lines by how recent they are.
+//! So a small file stays for hundreds of turns, and of a large one only the parts in use do.
+
+use std::collections::BTreeMap;
+
+use super::excerpts::Excerpts;
+use super::history::Turn;
+use super::keep::Kept;
+use crate::fold::Line;
+use crate::plain;
+use crate::session::{Role, Use};
+
+/// A read is weaker evidence of edits to come than an edit is.
+const READ_WEIGHT: f32 = 0.5;
+/// Softens the preference for the very latest use, in responses.
+const SETTLING: f32 = 8.0;
+/// A line this many responses older than its file's last use has half the share.
+const LINE_HALF_AGE: f32 = 20.0;
+/// The least worth per token that is kept.
+const LEAST_WORTH: f32 = 1.0e-5;
+/// Instructions up to this size stay for good, even when edited.
+const SMALL_INSTRUCTION_TOKENS: f32 = 4000.0;
+
+#[derive(Default)]
+struct File {
+    excerpts: Excerpts,
+    activity: f32,
+    age: u32,
+    /// The slot of its last use.
+    slot: usize,
+}
+
+/// Text for the files as they stood at slot `end`, within a budget. Empty if none is worth it.
+pub fn text(line: &Line, turns: &[Turn], end: usize, kept: &Kept, budget: u32) -> String {
+    let files = replay(line, turns, end, kept);
+    let worths: Vec<Vec<Vec<f32>>> =
+        files.iter().map(|(name, file)| worth(file, kept.edited_instructions.contains(name))).collect();
+
+    let mut lines: Vec<(f32, usize)> = Vec::new();
+    for (file, worths) in files.values().zip(&worths) {
+        let sizes = file.excerpts.0.iter().flat_map(|excerpt| excerpt.lines().map(|line| line.len() + 1));
+        lines.extend(worths.iter().flatten().copied().zip(sizes).filter(|line| line.0 >= LEAST_WORTH));
+    }
+    lines.sort_by(|a, b| b.0.total_cmp(&a.0));
+    // Lines of equal worth were seen together, and stay or go together.
+    let (mut room, mut chosen) = (plain::bytes(budget), Vec::new());
+    for group in lines.chunk_by(|a, b| a.0 == b.0) {
+        if let Some(left) = room.checked_sub(group.iter().map(|line| line.1).sum()) {
+            room = left;
+            chosen.push(group[0].0);
+        }
+    }
+
+    let section = |((name, file), worths): ((&String, &File), &Vec<Vec<f32>>)| {
+        let mut passages = Vec::new();
+        for (excerpt, worths) in file.excerpts.0.iter().zip(worths) {
+            let stays = worths.iter().map(|worth| chosen.binary_search_by(|other| worth.total_cmp(other)).is_ok());
+            let lines: Vec<(&str, bool)> = excerpt.lines().zip(stays).collect();
+            let runs = lines.chunk_by(|a, b| a.1 == b.1).filter(|run| run[0].1);
+            passages.extend(runs.map(|run| run.iter().map(|line| line.0).collect::<Vec<_>>().join("\n")));
+        }
+        passages.retain(|passage| !passage.trim().is_empty());
+        let text = Some(passages.join("\n⋮\n")).filter(|text| !text.is_empty())?;
+        Some(match line.changes(file.slot + 1..usize::MAX).has(name) {
+            true => say!("working-file-changed", name, text),
+            false => say!("working-file", name, text),
+        })
+    };
+    let sections: Vec<String> = files.iter().zip(&worths).filter_map(section).collect();
+    if sections.is_empty() { String::new() } else { say!("working-files", files = sections.join("\n")) }
+}
+
+fn replay(line: &Line, turns: &[Turn], end: usize, kept: &Kept) -> BTreeMap<String, File> {
+    let mut files: BTreeMap<String, File> = BTreeMap::new();
+    for turn in turns.iter().filter(|turn| turn.role == Role::Response) {
+        for (call, at, result) in turn.exchanges() {
+            let uses = call.file_uses();
+            // Many edits in one call are one visit to the file.
+            let share = 1.0 / (uses.len() as f32).sqrt();
+            for used in uses {
+                let file = files.entry(line.disk.paths.name(used.path)).or_default();
+                let weight = if matches!(used.how, Use::Read { .. }) { READ_WEIGHT } else { share };
+                file.activity += weight / (turn.age as f32 + SETTLING);
+                (file.age, file.slot) = (turn.age, turn.slot);
+                if !result.is_error && !result.has_image() {
+                    apply(
+                        &mut file.excerpts,
+                        used.how,
+                        result.first_text(),
+                        turn.age,
+                        at >= end || kept.slots.contains(&at),
+                    );
+                }
+            }
+        }
+    }
+    files
+}
+
+/// What stays in view needs no second copy, and an edit that comes after the digest is not in it.
+fn apply(excerpts: &mut Excerpts, how: Use, result: &str, age: u32, stays_in_view: bool) {
+    // pi's edit tool matches with plain line ends.
+    let unix = |text: &str| text.replace("\r\n", "\n");
+    match (how, stays_in_view) {
+        (Use::Read { whole }, _) => {
+            let notice =
+                result.rsplit_once("\n\n[").filter(|(_, notice)| notice.ends_with(']') && !notice.contains('\n'));
+            let text = unix(notice.map_or(result, |(text, _)| text));
+            match (whole && notice.is_none(), stays_in_view) {
+                (true, true) => excerpts.0.clear(),
+                (true, false) => excerpts.set_whole(&text, age),
+                (false, true) => excerpts.forget(&text),
+                (false, false) => excerpts.read(&text, age),
+            }
+        }
+        (Use::Write(_), true) | (Use::Change, false) => excerpts.0.clear(),
+        (Use::Write(text), false) => excerpts.set_whole(&unix(text), age),
+        (Use::Replace { old, .. }, true) => excerpts.touch(&unix(old), age),
+        (Use::Replace { old, new }, false) => excerpts.replace(&unix(old), &unix(new), age),
+        (Use::Change, true) => {}
+    }
+}
+
+/// For each line of each excerpt.
+fn worth(file: &File, is_instruction: bool) -> Vec<Vec<f32>> {
+    let share = |age: u32| 1.0 / (1.0 + age.saturating_sub(file.age) as f32 / LINE_HALF_AGE);
+    let lines = || file.excerpts.0.iter().flat_map(|excerpt| excerpt.lines().zip(&excerpt.ages));
+    let tokens = |line: &str| (line.len() + 1) as f32 / plain::BYTES_PER_TOKEN as f32;
+    let shares: f32 = lines().map(|(line, &age)| tokens(line) * share(age)).sum();
+    let for_good = is_instruction && lines().map(|(line, _)| tokens(line)).sum::<f32>() <= SMALL_INSTRUCTION_TOKENS;
+    let worth = |&age: &u32| if for_good { 1.0 / shares } else { file.activity * share(age) / shares };
+    file.excerpts.0.iter().map(|excerpt| excerpt.ages.iter().map(worth).collect()).collect()
+}

@@ -1,0 +1,159 @@
+//! Context windows without summaries. Off until the user turns it on.
+//!
+//! This file switches the feature: the four tools and their contract come and go together, and
+//! never in the middle of a run that has been promised them.
+
+mod config;
+mod ledger;
+mod lookup;
+mod notes;
+mod opening;
+mod tools;
+mod window;
+
+use std::cell::{Cell, Ref, RefCell};
+use std::rc::Rc;
+
+use crate::archive::Shelf;
+use crate::jobs::Jobs;
+use crate::ports::Delivery;
+use crate::ports::views::RolloverState;
+use crate::session::Record;
+use crate::{toolbox, words};
+use ledger::Ledger;
+
+const START: &str = "context_management_start_new_context";
+const REMAINING: &str = "context_management_get_context_remaining";
+const RECALL: &str = "context_management_recall_context";
+const UPDATE_NOTES: &str = "context_management_update_notes";
+const TOOLS: [&str; 4] = [START, REMAINING, RECALL, UPDATE_NOTES];
+
+pub struct Rollover {
+    jobs: Rc<Jobs>,
+    shelf: Rc<Shelf>,
+    ledger: RefCell<Ledger>,
+    may_start_runs: bool,
+    /// The setting, and whether the tools are on. They differ until a run settles.
+    enabled: Cell<bool>,
+    active: Cell<bool>,
+    running: Cell<bool>,
+    /// What a notice that may not be stored yet has told the model.
+    announced: Cell<Option<bool>>,
+    drafted: Cell<bool>,
+    recovering: Cell<bool>,
+    /// The first window's id until a record has it.
+    first_window: String,
+}
+
+impl Rollover {
+    pub fn open(jobs: Rc<Jobs>, shelf: Rc<Shelf>, may_start_runs: bool) -> Rc<Self> {
+        let rollover = Rc::new(Self {
+            jobs,
+            shelf,
+            ledger: Default::default(),
+            may_start_runs,
+            enabled: false.into(),
+            active: false.into(),
+            running: false.into(),
+            announced: None.into(),
+            drafted: false.into(),
+            recovering: false.into(),
+            first_window: uuid::Uuid::new_v4().to_string(),
+        });
+        rollover.reload();
+        rollover.recover();
+        rollover
+    }
+
+    pub fn reload(&self) {
+        let enabled = config::load(&*self.jobs.host).inspect_err(|broken| self.jobs.warn_once(broken.clone()));
+        self.enabled.set(enabled.unwrap_or(false));
+        self.activate();
+    }
+
+    pub fn set(&self, enabled: bool) -> Result<String, String> {
+        config::save(&*self.jobs.host, enabled)?;
+        self.enabled.set(enabled);
+        self.activate();
+        if enabled || !self.running.get() {
+            self.publish(Delivery::Quietly);
+        }
+        Ok(self.state().description)
+    }
+
+    pub fn state(&self) -> RolloverState {
+        let state = match (self.enabled.get(), self.active.get()) {
+            (true, _) if self.is_working() => say!(
+                "rollover-state-on",
+                window = self.window(),
+                notes = words::count(self.ledger().notes.newest_first().len(), "note")
+            ),
+            (true, _) => say!("rollover-state-blocked"),
+            (false, true) => say!("rollover-state-ending"),
+            (false, false) => say!("rollover-state-off"),
+        };
+        let description = say!("rollover-state", state, path = self.jobs.host.config_path(config::FILE));
+        RolloverState { enabled: self.enabled.get(), description }
+    }
+
+    pub fn is_active(&self) -> bool {
+        self.active.get()
+    }
+
+    pub fn run_starts(&self) {
+        self.running.set(true);
+        self.publish(Delivery::WithPrompt);
+    }
+
+    pub fn run_settles(&self) {
+        self.running.set(false);
+        self.announced.set(None);
+        self.check_draft();
+        if !self.enabled.get() {
+            self.publish(Delivery::Quietly);
+        }
+    }
+
+    fn activate(&self) {
+        if !self.enabled.get() || self.active.get() {
+            return;
+        }
+        let host = &*self.jobs.host;
+        if let Some(name) = toolbox::taken(host, &TOOLS).first() {
+            return self.jobs.warn_once(say!("rollover-clash", name));
+        }
+        toolbox::declare(host, &TOOLS);
+        host.set_active(&TOOLS.map(String::from), true);
+        self.active.set(true);
+        self.jobs.warn_once(say!("rollover-experimental"));
+    }
+
+    /// Tells the model of any change, and only then takes the tools away.
+    fn publish(&self, delivery: Delivery) {
+        let (working, contract) = (self.is_working(), self.ledger().contract);
+        let stands = contract.is_some_and(|(active, at)| active && (!working || self.shelf.main.borrow().in_view(at)));
+        if self.announced.get().unwrap_or(stands) != working {
+            let text =
+                if working { say!("contract-notice", contract = say!("contract")) } else { say!("contract-ended") };
+            self.jobs.host.send(&Record::Contract { active: working, window: self.window() }.notice(text), delivery);
+            self.announced.set(self.running.get().then_some(working));
+        }
+        if !self.enabled.get() && self.active.take() {
+            self.jobs.host.set_active(&TOOLS.map(String::from), false);
+        }
+    }
+
+    /// It is on, and nobody has taken any of its tools away.
+    fn is_working(&self) -> bool {
+        self.enabled.get() && self.active.get() && toolbox::offered(&*self.jobs.host, &TOOLS).len() == TOOLS.len()
+    }
+
+    fn ledger(&self) -> Ref<'_, Ledger> {
+        self.ledger.borrow_mut().follow(&self.shelf.active());
+        self.ledger.borrow()
+    }
+
+    fn window(&self) -> String {
+        self.ledger().window.clone().unwrap_or_else(|| self.first_window.clone())
+    }
+}

@@ -1,0 +1,36 @@
+//! The table that `session.read` returns: length-prefixed MessagePack cells, row by row.
+
+use serde::Deserialize;
+use serde_json::Value;
+
+/// One field of one entry. Each is decoded alone, so a malformed value spoils nothing else.
+#[derive(Clone, Copy)]
+pub struct Cell<'a>(&'a [u8]);
+
+impl<'a> Cell<'a> {
+    pub fn get<T: Deserialize<'a>>(self) -> Option<T> {
+        if self.0.is_empty() { None } else { rmp_serde::from_slice(self.0).ok() }
+    }
+
+    pub fn size(self) -> usize {
+        self.0.len()
+    }
+}
+
+pub fn rows<const FIELDS: usize>(mut table: &[u8]) -> impl Iterator<Item = [Cell<'_>; FIELDS]> {
+    std::iter::from_fn(move || {
+        let mut row = [Cell(&[]); FIELDS];
+        for cell in &mut row {
+            let (length, rest) = table.split_first_chunk()?;
+            (cell.0, table) = rest.split_at_checked(u32::from_le_bytes(*length) as usize)?;
+        }
+        Some(row)
+    })
+}
+
+pub fn write(table: &mut Vec<u8>, value: Option<&Value>) {
+    let packed = value.filter(|value| !value.is_null()).and_then(|value| rmp_serde::to_vec(value).ok());
+    let packed = packed.unwrap_or_default();
+    table.extend((packed.len() as u32).to_le_bytes());
+    table.extend(packed);
+}
