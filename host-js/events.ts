@@ -1,0 +1,127 @@
+// pi's events, each handed to the guest.
+
+import type { ImageContent, TextContent, ToolResultMessage, UserMessage } from "@earendil-works/pi-ai";
+import type { ContextEvent, ExtensionAPI, SessionBoundaryDraft } from "@earendil-works/pi-coding-agent";
+import type { Guest } from "./guest.ts";
+import { pack } from "./pack.ts";
+import type { Hooks } from "./wit.ts";
+
+type Message = ContextEvent["messages"][number];
+
+export function forwardEvents(pi: ExtensionAPI, guest: Guest): void {
+  let stopAwaitingTurnEnd: (() => void) | undefined;
+  let midRun = false;
+
+  // A standing turn_end handler, even an empty one, stops pi's idle cache warming.
+  function awaitTurnEnd(): void {
+    stopAwaitingTurnEnd ??= pi.on("turn_end", (event, ctx) => {
+      stopAwaitingTurnEnd?.();
+      stopAwaitingTurnEnd = undefined;
+      const aborted = event.outcome === "aborted" || ctx.signal?.aborted === true;
+      const drafts = guest.call((root) => root.hooks.turnEnds(aborted)) ?? [];
+      return { entries: [...drafts.map(toEntry), ...event.entries] };
+    });
+  }
+
+  pi.on("session_start", (_event, ctx) => guest.open(ctx));
+  pi.on("session_shutdown", () => guest.close());
+  pi.on("session_tree", () => guest.branchChanged());
+
+  pi.on("before_agent_start", (event) => {
+    guest.prompt = event.systemPromptOptions;
+    const section = guest.call((root) => root.hooks.runStarts(event.messageType === "user"));
+    if (section) event.systemPromptOptions.sections.archive = section;
+  });
+  pi.on("agent_end", () => void (midRun = false));
+  pi.on("agent_settled", () => guest.call((root) => root.hooks.runSettles()));
+
+  pi.on("message_end", ({ message }) => {
+    if (message.role === "assistant") {
+      midRun = true;
+      const hasThinking = message.content.some((block) => block.type === "thinking");
+      if (guest.call((root) => root.hooks.responseEnds(hasThinking))) awaitTurnEnd();
+    }
+    if (message.role !== "user" && message.role !== "toolResult") return undefined;
+    const content = typeof message.content === "string" ? [text(message.content)] : message.content;
+    const stamping = guest.call((root) => root.hooks.stamp(toArrival(message, content)));
+    if (!stamping) return undefined;
+    if (stamping.wantsTurnEnd) awaitTurnEnd();
+    const kept = stamping.text === undefined ? content : content.with(0, text(stamping.text));
+    return {
+      message: { ...message, content: [...kept, ...stamping.blocks.map(text)], pleat: JSON.parse(stamping.mark) },
+    };
+  });
+
+  // Changing the list in `context` would make pi merge its system messages, and so change the prefix.
+  pi.on("context_with_system", ({ messages }) => {
+    if (!guest.call((root) => root.hooks.requestStarts())) return undefined;
+    return {
+      messages: applyPatches(messages, guest.call((root) => root.hooks.patchRequest(messages.map(toKey))) ?? []),
+    };
+  });
+  pi.on("before_provider_request", ({ payload }) => guest.anchor(payload));
+
+  pi.on("tool_call", async ({ toolCallId, toolName, input }, ctx) => {
+    await guest.job((root, job) => root.hooks.toolStarts(job, toolCallId, toolName, pack(input)), ctx.signal);
+  });
+  pi.on("tool_result", async ({ toolCallId }, ctx) => {
+    await guest.job((root, job) => root.hooks.toolEnds(job, toolCallId), ctx.signal);
+  });
+
+  pi.on("session_before_compact", ({ reason, preparation: { tokensBefore } }) => {
+    const choice = guest.call((root) => root.hooks.compactionStarts(reason));
+    if (choice?.tag !== "rollover") return choice?.tag === "cancel" ? { cancel: true } : undefined;
+    // pi takes null here as it does in a draft, though its type says string.
+    const firstKeptEntryId = null as unknown as string;
+    return {
+      compaction: {
+        summary: choice.val.summary,
+        details: JSON.parse(choice.val.details),
+        firstKeptEntryId,
+        tokensBefore,
+      },
+    };
+  });
+  pi.on("session_compact", ({ willRetry }) => guest.call((root) => root.hooks.compacted(willRetry || midRun)));
+  pi.on("session_compact_failed", () => guest.call((root) => root.hooks.compactionFailed()));
+}
+
+const text = (text: string): TextContent => ({ type: "text", text });
+
+function toArrival(message: UserMessage | ToolResultMessage, content: (TextContent | ImageContent)[]): Hooks.Arrival {
+  const texts = content.map((block) => (block.type === "text" ? block.text : ""));
+  if (message.role === "user") return { tag: "user", val: texts[0] ?? "" };
+  const textBytes = texts.reduce((sum, block) => sum + Buffer.byteLength(block), 0);
+  return { tag: "tool-result", val: { callId: message.toolCallId, textBytes } };
+}
+
+function toKey(message: Message): Hooks.MessageKey {
+  const tag =
+    message.role === "toolResult"
+      ? message.toolCallId
+      : message.role === "custom"
+        ? message.customType
+        : message.timestamp;
+  return { role: message.role, tag: String(tag ?? "") };
+}
+
+function applyPatches(messages: Message[], patches: Hooks.Patch[]): Message[] {
+  const places = [...messages, undefined].map((message) => ({ before: [] as Message[], message }));
+  for (const { tag, val } of patches) {
+    const place = places[tag === "remove" ? val : val[0]]!;
+    if (tag === "insert") place.before.push(JSON.parse(val[1]));
+    else place.message = tag === "remove" ? undefined : ({ ...place.message, content: JSON.parse(val[1]) } as Message);
+  }
+  return places.flatMap(({ before, message }) => (message ? [...before, message] : before));
+}
+
+function toEntry({ tag, val }: Hooks.Draft): SessionBoundaryDraft {
+  if (tag === "custom") return { type: "custom", customType: val[0], data: JSON.parse(val[1]) };
+  if (tag === "rollover")
+    return { type: "compaction", summary: val.summary, details: JSON.parse(val.details), firstKeptEntryId: null };
+  return {
+    type: "context_edit",
+    targetId: val[0],
+    replacement: val[1] === undefined ? null : { content: JSON.parse(val[1]) },
+  };
+}

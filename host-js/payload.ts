@@ -1,0 +1,58 @@
+// Lists the blocks of an Anthropic, Bedrock or Chat Completions payload for the guest, and moves a
+// cache breakpoint where it says. Any other payload has no breakpoints, and is left alone.
+
+import { pack } from "./pack.ts";
+import type { Hooks } from "./wit.ts";
+
+interface Block {
+  role?: string;
+  text?: string;
+  content?: string | Block[] | null;
+  toolResult?: Block;
+  tool_calls?: Block[];
+  cache_control?: object;
+  cachePoint?: object;
+}
+
+/** A block, and the list that it is in. A message whose content is a plain string is its own block. */
+interface Place {
+  role: string;
+  block: Block;
+  list: Block[];
+  marker: object | undefined;
+}
+
+/** Enough for any stamp. */
+const TAIL = 14;
+
+export function moveAnchor(payload: unknown, choose: (outline: Uint8Array) => Hooks.AnchorMove | undefined): void {
+  const { tools, system, messages } = (payload ?? {}) as Record<string, unknown>;
+  if (!Array.isArray(messages)) return;
+  const places: Place[] = [];
+  const add = (role: string, list: unknown): void => {
+    if (!Array.isArray(list)) return;
+    (list as Block[]).forEach((block, at) => {
+      if (!block.cachePoint)
+        places.push({ role, block, list, marker: block.cache_control ?? list[at + 1]?.cachePoint });
+    });
+  };
+  add("tools", tools);
+  add("system", system);
+  for (const message of messages as Block[]) {
+    add(message.role ?? "", typeof message.content === "string" ? [message] : message.content);
+    add(message.role ?? "", message.tool_calls);
+  }
+  const last = places.findLast((place) => place.marker);
+  const move = last && choose(pack(places.map(({ role, block, marker }) => [role, Boolean(marker), tail(block)])));
+  if (!move) return;
+  if (move.remove !== undefined) delete places[move.remove]?.block.cache_control;
+  const { block, list } = places[move.add]!;
+  if (!last.block.cache_control) list.splice(list.indexOf(block) + 1, 0, { cachePoint: last.marker });
+  else if (block.role) block.content = [{ type: "text", text: block.content, cache_control: last.marker } as Block];
+  else block.cache_control = last.marker;
+}
+
+function tail(block: Block | undefined): string {
+  const inner = block?.text ?? (block?.toolResult ?? block)?.content;
+  return typeof inner === "string" ? inner.slice(-TAIL) : inner ? tail(inner.at(-1)) : "";
+}

@@ -1,0 +1,97 @@
+// Side requests. pi's registry skips the session's request pipeline, so what shapes the prefix is redone here.
+
+import {
+  type AnthropicMessagesCompat,
+  getCurrentTools,
+  getPromptCacheTtlMs,
+  isRetryableAssistantError,
+  type Message,
+  PI_ATTRIBUTION,
+} from "@earendil-works/pi-ai";
+import {
+  type BuildSystemPromptOptions,
+  convertToLlm,
+  type ExtensionAPI,
+  type ExtensionContext,
+  VERSION,
+} from "@earendil-works/pi-coding-agent";
+import { pack } from "../pack.ts";
+import type { Model, PortError } from "../wit.ts";
+import type { Work } from "./waiting.ts";
+
+export interface RequestShaping {
+  /** The options of the run in progress, as every extension has left them. */
+  prompt(): BuildSystemPromptOptions | undefined;
+  anchor(payload: unknown, stamp: number | undefined): void;
+}
+
+export function modelPort(pi: ExtensionAPI, ctx: ExtensionContext, work: Work, shaping: RequestShaping): typeof Model {
+  return {
+    current() {
+      const { model } = ctx;
+      if (!model) return undefined;
+      const compat = (model.compat ?? {}) as AnthropicMessagesCompat;
+      return {
+        provider: model.provider,
+        id: model.id,
+        baseUrl: model.baseUrl ?? "",
+        window: model.contextWindow,
+        prices: model.cost,
+        subscription: ctx.modelRegistry.isUsingOAuth(model),
+        longCache: process.env.PI_CACHE_RETENTION === "long",
+        cacheLifeMs: getPromptCacheTtlMs(model, {}),
+        appendsSystem: Boolean(compat.supportsMidConvoSystemMessages && compat.supportsMidConvoToolChanges),
+      };
+    },
+    contextTokens: () => ctx.getContextUsage()?.tokens ?? undefined,
+    complete(json, stamp) {
+      const { model } = ctx;
+      if (!model) throw { tag: "unavailable" } satisfies PortError;
+      return work.ticket(async (signal) => {
+        const messages = withRunPrompt(convertToLlm(JSON.parse(json)), shaping.prompt());
+        const reasoning = pi.getThinkingLevel();
+        const stream = ctx.modelRegistry.streamSimple(
+          model,
+          { messages },
+          {
+            signal,
+            sessionId: ctx.sessionManager.getSessionId(),
+            reasoning: reasoning === "off" ? undefined : reasoning,
+            thinkingBudgets: pi.getSettings().thinkingBudgets,
+            // Either would take over the session's thread: Anthropic's, and Codex's over its WebSocket.
+            disableContinuation: true,
+            transport: "sse",
+            identity: {
+              userAgent: "detailed",
+              version: VERSION,
+              client: "pi-coding-agent",
+              attribution: PI_ATTRIBUTION,
+            },
+            onPayload: (payload) => shaping.anchor(payload, stamp ?? 0),
+          },
+        );
+        const message = await stream.result();
+        return { tag: "model", val: { message: pack(message), retryable: isRetryableAssistantError(message) } };
+      });
+    },
+  };
+}
+
+/** Hidden tool declarations and a forced prompt are in pi's requests, but not in its log. */
+function withRunPrompt(messages: Message[], options: BuildSystemPromptOptions | undefined): Message[] {
+  if (messages[0]?.role !== "system") return messages;
+  const shown = (tool: { name: string }): boolean => !options?.hiddenTools?.includes(tool.name);
+  const declared = messages.map((message) =>
+    message.role === "system"
+      ? { ...message, toolsAdded: message.toolsAdded?.filter(shown), toolsRemoved: message.toolsRemoved?.filter(shown) }
+      : message,
+  );
+  if (options?.forceSystemPrompt === undefined) return declared;
+  const head: Message = {
+    role: "system",
+    content: options.forceSystemPrompt,
+    toolsAdded: getCurrentTools(declared),
+    timestamp: 0,
+  };
+  return [head, ...declared.filter((message) => message.role !== "system")];
+}

@@ -1,0 +1,17 @@
+import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
+import type { Guest } from "../guest.ts";
+import { registerCommands } from "./commands.ts";
+import { showForkWidget } from "./forks.ts";
+import { registerRows } from "./rows.ts";
+
+export function registerUi(pi: ExtensionAPI, guest: Guest): void {
+  registerCommands(pi, guest);
+  registerRows(pi, guest);
+  guest.onRedraw.add((ctx) => {
+    ctx.ui.setStatus(
+      "pi-pleat",
+      guest.call((root) => root.views.status()),
+    );
+    showForkWidget(ctx, guest);
+  });
+}

@@ -1,0 +1,89 @@
+// A scratch place for pi: an agent folder whose only model is a loopback provider, and a project.
+
+import { execFileSync } from "node:child_process";
+import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { dirname, join } from "node:path";
+import { fileURLToPath } from "node:url";
+import type { Json } from "./blocks.ts";
+import type { Provider } from "./provider.ts";
+
+export const PACKAGE = fileURLToPath(new URL("../..", import.meta.url));
+export const PI_CLI = join(PACKAGE, "node_modules/@earendil-works/pi-coding-agent/dist/bundle/cli.js");
+
+export interface HomeOptions {
+  settings?: Json;
+  /** Overrides for the model's entry in models.json. */
+  model?: Json;
+  apiKey?: string;
+  rollover?: boolean;
+}
+
+export class Home {
+  readonly root = realpathSync(mkdtempSync(join(tmpdir(), "pleat-")));
+  readonly agent = join(this.root, "agent");
+  cwd = join(this.root, "project");
+
+  constructor(
+    provider: Pick<Provider, "url" | "api">,
+    { settings, model, apiKey = "key", rollover }: HomeOptions = {},
+  ) {
+    const cost = { input: 3, output: 15, cacheRead: 0.3, cacheWrite: 3.75 };
+    const first = {
+      id: "main",
+      reasoning: true,
+      input: ["text", "image"],
+      contextWindow: 200_000,
+      maxTokens: 8192,
+      cost,
+      ...model,
+    };
+    const mock = { baseUrl: provider.url, api: provider.api, apiKey, models: [first, { ...first, id: "other" }] };
+    const defaults = {
+      defaultProvider: "mock",
+      defaultModel: first.id,
+      cacheWarming: "off",
+      retry: { enabled: false },
+      quietStartup: true,
+    };
+    mkdirSync(this.cwd);
+    this.write("../agent/models.json", JSON.stringify({ providers: { mock } }));
+    this.write("../agent/settings.json", JSON.stringify({ ...defaults, ...settings }));
+    if (rollover) this.write("../agent/pi-context-management.json", '{ "enabled": true }');
+  }
+
+  get env(): NodeJS.ProcessEnv {
+    return { ...process.env, PI_OFFLINE: "1", PI_CODING_AGENT_DIR: this.agent };
+  }
+
+  write(path: string, content: string | Uint8Array): string {
+    const file = join(this.cwd, path);
+    mkdirSync(dirname(file), { recursive: true });
+    writeFileSync(file, content);
+    return file;
+  }
+
+  git(...args: string[]): string {
+    return execFileSync("git", args, { cwd: this.cwd, encoding: "utf8", stdio: "pipe", maxBuffer: 1 << 26 });
+  }
+
+  /** Makes the project a repository with these files committed. */
+  repository(files: Record<string, string> = {}): void {
+    this.git("init", "--quiet", "--initial-branch=main");
+    const config = {
+      "user.name": "test",
+      "user.email": "test@example.invalid",
+      "commit.gpgsign": "false",
+      "gc.auto": "0",
+    };
+    for (const [key, value] of Object.entries(config)) this.git("config", key, value);
+    for (const [path, content] of Object.entries(files)) this.write(path, content);
+    if (Object.keys(files).length === 0) return;
+    this.git("add", "--all");
+    this.git("commit", "--quiet", "--message=start");
+  }
+
+  remove(): void {
+    rmSync(this.root, { recursive: true, force: true, maxRetries: 3 });
+  }
+}
