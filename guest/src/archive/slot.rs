@@ -10,7 +10,7 @@ pub enum Shape {
     Omitted,
     /// A user message without the middle of its long pastes.
     Cut(usize),
-    /// The response that stays so that a digest has a result to stand in, without long arguments.
+    /// The response that stays so that a digest has a result to stand in, without its words or long arguments.
     Carrier(usize),
     Digest {
         thread: usize,

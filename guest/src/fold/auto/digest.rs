@@ -6,8 +6,8 @@ use crate::disk::{Changes, Paths};
 use crate::session::{Stamp, Use};
 use crate::{plain, words};
 
-const MOST_FILES: usize = 10;
-const MOST_COMMANDS: usize = 5;
+const MOST_FILES: usize = 8;
+const MOST_COMMANDS: usize = 4;
 const MOST_FAILURES: usize = 3;
 
 /// Things done, each once with its latest stamp.
@@ -35,7 +35,9 @@ pub fn digest(branch: &Branch, turns: &[&Turn], paths: &Paths, on_disk: &Changes
     let [mut read, mut changed, mut ran, mut looked, mut failed] = std::array::from_fn(|_| Deeds::default());
     for (call, at, result) in turns.iter().flat_map(|turn| turn.exchanges()) {
         let (stamp, uses) = (branch.slots[at].turn, call.file_uses());
-        if result.is_error {
+        // A search that finds nothing exits with an error, but nothing has gone wrong.
+        let found_nothing = call.command().is_some() && call.is_read_only() && result.first_text().len() < 50;
+        if result.is_error && !found_nothing {
             failed
                 .add(format!("`{}`: {}", call.gist(), plain::one_line(telling_line(result.first_text()), 100)), stamp);
         } else if uses.is_empty() {

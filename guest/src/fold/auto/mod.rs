@@ -28,6 +28,9 @@ const RECENT_TOKENS: u32 = 3000;
 /// How far back the working files are traced, in responses.
 const REMEMBERED_RESPONSES: usize = 500;
 
+/// Files go out of use, so what a plan found is only trusted for this many responses.
+const PLAN_LIFE_RESPONSES: u32 = 10;
+
 /// With more digests than the first number in view, all but the second number go.
 const DIGESTS: (usize, usize) = (8, 2);
 
@@ -43,6 +46,8 @@ pub struct Situation<'a> {
 pub struct AutoFold {
     /// What the last plan found must stay or be put back, which the cheap look cannot see.
     retained: u32,
+    /// How many responses there were then.
+    planned_at: u32,
     /// After a plan that was turned down: the context size until which only a new prompt reopens it.
     quiet_until: u32,
 }
@@ -115,7 +120,8 @@ impl AutoFold {
             first: latest(&branch).is_none(),
             cold: situation.cold,
         };
-        let expected = if filling { 0 } else { self.retained };
+        let outdated = branch.responses >= self.planned_at + PLAN_LIFE_RESPONSES;
+        let expected = if filling || outdated { 0 } else { self.retained };
         if !economics.accepts(offer(foldable.saturating_sub(expected)), true) {
             return None;
         }
@@ -136,7 +142,7 @@ impl AutoFold {
             economics.usable.saturating_sub(situation.inherited),
         )?;
         let saved = (plan.span.about.tokens + shed(&branch, &digests, retire.len())).saturating_sub(plan.tokens());
-        self.retained = foldable.saturating_sub(saved);
+        (self.retained, self.planned_at) = (foldable.saturating_sub(saved), branch.responses);
         let offer = offer(saved);
         (plan.span.saved, plan.span.rewritten) = (saved, if offer.cold { 0 } else { offer.rewritten });
         economics.accepts(offer, history::ends_at_boundary(&turns)).then(|| {

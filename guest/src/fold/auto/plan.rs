@@ -100,5 +100,5 @@ fn carrying_cost(branch: &Branch, turn: &Turn, youngest: u32) -> Option<u32> {
     let stays = |block: &&Block| !(turn.body.binds_thinking && matches!(block, Block::Thinking(_)));
     let size: u32 = turn.body.blocks.iter().filter(stays).map(Block::tokens).sum();
     let oddities = u32::from(result.is_error) * 2 + u32::from(!turn.body.calls().all(|call| call.is_read_only()));
-    Some(size + 40 * turn.results.len() as u32 + 150 * oddities + 25 * (turn.age - youngest))
+    Some(size + 40 * turn.results.len() as u32 + 250 * oddities + 25 * (turn.age - youngest))
 }
