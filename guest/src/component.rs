@@ -30,7 +30,7 @@ fn call(id: String, name: String, arguments: &[u8]) -> Call {
 struct Component;
 
 #[cfg(target_arch = "wasm32")]
-crate::wit::export!(Component);
+crate::wit::export!(Component with_types_in crate::wit);
 
 impl hooks::Guest for Component {
     fn open(cwd: String, home: String, may_start_runs: bool) {

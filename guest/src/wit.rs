@@ -1,3 +1,3 @@
 //! The generated bindings.
 
-wit_bindgen::generate!({ path: "../wit", world: "pleat", pub_export_macro: true, default_bindings_module: "crate::wit" });
+wit_bindgen::generate!({ path: "../wit", world: "pleat" });

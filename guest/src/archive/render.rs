@@ -89,8 +89,8 @@ impl Branch {
                 }
             }
             Shape::Carrier(_) => {
-// OpenAI pairs a reasoning item with the signed text after it.
-blocks.retain(|block| block["type"] != "text" || block.get("textSignature").is_some());
+                // OpenAI pairs a reasoning item with the signed text after it.
+                blocks.retain(|block| block["type"] != "text" || block.get("textSignature").is_some());
                 for arguments in blocks.iter_mut().filter_map(|block| block.get_mut("arguments")?.as_object_mut()) {
                     arguments.retain(|_, value| value.to_string().len() <= CARRIER_ARGUMENT_BYTES);
                 }

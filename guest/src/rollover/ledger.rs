@@ -39,7 +39,7 @@ impl Ledger {
                 }
                 Record::Note { name, append, content } => self.notes.apply(name, *append, content),
                 Record::RolloverRequest { window, .. } => {
-                    drop(self.request.get_or_insert_with(|| (window.clone(), marked.at)))
+                    self.request.get_or_insert_with(|| (window.clone(), marked.at));
                 }
                 Record::RolloverFailed => self.request = None,
                 Record::Continuation => self.to_continue = None,

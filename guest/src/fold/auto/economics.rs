@@ -19,7 +19,7 @@ const SHORT_SESSION_RESPONSES: u32 = 12;
 
 /// Requests in which a fold must repay itself. The first has no savings behind it to draw on.
 const FIRST_HORIZON: f64 = 7.0;
-const HORIZONS: (f64, f64) = (5.0, 20.0);
+const HORIZONS: (f64, f64) = (8.0, 20.0);
 /// Away from a natural boundary, a fold has to repay this much sooner.
 const MID_TASK: f64 = 0.65;
 

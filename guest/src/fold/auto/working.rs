@@ -15,13 +15,15 @@ use crate::plain;
 use crate::session::{Role, Use};
 
 /// A read is weaker evidence of edits to come than an edit is.
-const READ_WEIGHT: f32 = 0.5;
+const READ_WEIGHT: f32 = 0.2;
 /// Softens the preference for the very latest use, in responses.
 const SETTLING: f32 = 8.0;
 /// A line this many responses older than its file's last use has half the share.
-const LINE_HALF_AGE: f32 = 20.0;
+const LINE_HALF_AGE: f32 = 5.0;
 /// The least worth per token that is kept.
-const LEAST_WORTH: f32 = 1.0e-5;
+const LEAST_WORTH: f32 = 2.4e-5;
+/// Reading a file of this size again doubles the price of having dropped a line of it.
+const COSTLY_FILE_TOKENS: f32 = 12_000.0;
 /// Instructions up to this size stay for good, even when edited.
 const SMALL_INSTRUCTION_TOKENS: f32 = 4000.0;
 
@@ -131,7 +133,9 @@ fn worth(file: &File, is_instruction: bool) -> Vec<Vec<f32>> {
     let lines = || file.excerpts.0.iter().flat_map(|excerpt| excerpt.lines().zip(&excerpt.ages));
     let tokens = |line: &str| (line.len() + 1) as f32 / plain::BYTES_PER_TOKEN as f32;
     let shares: f32 = lines().map(|(line, &age)| tokens(line) * share(age)).sum();
-    let for_good = is_instruction && lines().map(|(line, _)| tokens(line)).sum::<f32>() <= SMALL_INSTRUCTION_TOKENS;
-    let worth = |&age: &u32| if for_good { 1.0 / shares } else { file.activity * share(age) / shares };
+    let size: f32 = lines().map(|(line, _)| tokens(line)).sum();
+    let for_good = is_instruction && size <= SMALL_INSTRUCTION_TOKENS;
+    let stake = file.activity * (1.0 + size / COSTLY_FILE_TOKENS);
+    let worth = |&age: &u32| if for_good { 1.0 / shares } else { stake * share(age) / shares };
     file.excerpts.0.iter().map(|excerpt| excerpt.ages.iter().map(worth).collect()).collect()
 }
