@@ -27,18 +27,18 @@ const TAIL = 14;
 
 export function moveAnchor(payload: unknown, choose: (outline: Uint8Array) => Hooks.AnchorMove | undefined): void {
   const { tools, system, messages } = (payload ?? {}) as Record<string, unknown>;
-  if (!Array.isArray(messages)) return;
+  if (!isObjects(messages)) return;
   const places: Place[] = [];
   const add = (role: string, list: unknown): void => {
-    if (!Array.isArray(list)) return;
-    (list as Block[]).forEach((block, at) => {
+    if (!isObjects(list)) return;
+    list.forEach((block, at) => {
       if (!block.cachePoint)
         places.push({ role, block, list, marker: block.cache_control ?? list[at + 1]?.cachePoint });
     });
   };
   add("tools", tools);
   add("system", system);
-  for (const message of messages as Block[]) {
+  for (const message of messages) {
     add(message.role ?? "", typeof message.content === "string" ? [message] : message.content);
     add(message.role ?? "", message.tool_calls);
   }
@@ -52,7 +52,11 @@ export function moveAnchor(payload: unknown, choose: (outline: Uint8Array) => Ho
   else block.cache_control = last.marker;
 }
 
+function isObjects(list: unknown): list is Block[] {
+  return Array.isArray(list) && list.every((item) => typeof item === "object" && item !== null);
+}
+
 function tail(block: Block | undefined): string {
   const inner = block?.text ?? (block?.toolResult ?? block)?.content;
-  return typeof inner === "string" ? inner.slice(-TAIL) : inner ? tail(inner.at(-1)) : "";
+  return typeof inner === "string" ? inner.slice(-TAIL) : Array.isArray(inner) ? tail(inner.at(-1)) : "";
 }

@@ -38,6 +38,8 @@ export class Provider {
   readonly requests: Request[] = [];
   readonly rejected: string[] = [];
   keepsRequests = true;
+  /** Off for message threads, where a request holds only what is new. */
+  checksRequests = true;
   dropsUnboundThinking = false;
   now = 0;
   url = "";
@@ -75,7 +77,7 @@ export class Provider {
     try {
       const body: Json = await json(incoming);
       const blocks = this.api === "anthropic-messages" ? flatten(body, this.dropsUnboundThinking) : [];
-      const refusal = blocks.length > 0 ? rejection(blocks) : undefined;
+      const refusal = blocks.length > 0 && this.checksRequests ? rejection(blocks) : undefined;
       if (refusal) throw new Error(refusal);
       const shown =
         blocks.length > 0

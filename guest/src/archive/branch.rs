@@ -244,7 +244,7 @@ impl Branch {
     fn edit(&mut self, row: Row, target: Option<Row>, omits: bool) {
         let Some(at) = target.and_then(|target| self.slot_of(target)) else { return };
         let slot = &mut self.slots[at];
-        if self.own_edits.remove(&slot.row) {
+        if self.own_edits.remove(&slot.row) && omits == (slot.form.shape == Shape::Omitted) {
             slot.stored = slot.form;
             return self.note_lag(at);
         }

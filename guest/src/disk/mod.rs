@@ -44,7 +44,7 @@ pub struct Disk {
     journal: RefCell<Journal>,
     suspects: RefCell<Suspects>,
     scanner: Mutex<Scanner>,
-    /// How long the last scan took.
+    /// How long the last scan of everything took.
     pub last_scan_ms: Cell<f64>,
     /// The newest scan. Each waits for the one before it.
     running: RefCell<Shared<LocalBoxFuture<'static, ()>>>,
@@ -114,9 +114,9 @@ impl Disk {
                 let journal = disk.journal();
                 Known { head: journal.head.clone(), dirty: journal.dirty.clone(), hashed: journal.hashed.clone() }
             };
-            let began = disk.jobs.host.now();
+            let began = suspects.everything.then(|| disk.jobs.host.now());
             let scan = disk.scanner.lock().await.scan(&disk.paths, known, suspects).await;
-            disk.last_scan_ms.set(disk.jobs.host.now() - began);
+            began.inspect(|began| disk.last_scan_ms.set(disk.jobs.host.now() - began));
             let mut branch = disk.shelf.active();
             // After a jump it would be a difference from the wrong state.
             let kept = branch.generation == generation

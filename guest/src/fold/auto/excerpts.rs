@@ -37,7 +37,7 @@ impl Excerpt {
         self
     }
 
-    /// The lines that another passage covers, and whether the two agree on all of them.
+    /// The lines that another passage covers, and whether they agree well enough to be joined.
     fn overlap(&self, other: &[&str], places: &HashMap<&str, usize>) -> Option<(Range<usize>, bool)> {
         let mut votes: HashMap<isize, usize> = HashMap::new();
         for (at, line) in self.lines().enumerate() {
@@ -52,7 +52,7 @@ impl Excerpt {
         let agree = self.lines().skip(lines.start).zip(theirs).all(|(ours, theirs)| ours == *theirs);
         let contained = lines.len() == self.ages.len() || lines.len() == other.len();
         match agree {
-            true => (contained || lines.len() >= JOINING_LINES).then_some((lines, true)),
+            true => Some((lines.clone(), contained || lines.len() >= JOINING_LINES)),
             false => (votes >= 3 && votes * 4 >= lines.len()).then_some((lines, false)),
         }
     }
@@ -102,18 +102,22 @@ impl Excerpts {
     }
 
     pub fn replace(&mut self, old: &str, new: &str, age: u32) {
-        let mut applied = false;
-        for excerpt in &mut self.0 {
-            let Some(at) = memchr::memmem::find(excerpt.text.as_bytes(), old.as_bytes()) else { continue };
+        let mut edited = Vec::new();
+        for mut excerpt in std::mem::take(&mut self.0) {
+            let Some(at) = memchr::memmem::find(excerpt.text.as_bytes(), old.as_bytes()) else {
+                self.0.push(excerpt);
+                continue;
+            };
             let first = newlines(&excerpt.text[..at]);
             excerpt.text.replace_range(at..at + old.len(), new);
             excerpt.ages.splice(first..=first + newlines(old), vec![age; newlines(new) + 1]);
-            applied = true;
+            edited.push(excerpt);
         }
-        if !applied {
-            self.forget(old);
-            self.0.push(Excerpt::new(new, age));
-        }
+        // What holds only part of the old text is out of date there.
+        self.forget(old);
+        self.0.extend(
+            edited.into_iter().max_by_key(|excerpt| excerpt.text.len()).or_else(|| Some(Excerpt::new(new, age))),
+        );
         self.touch(new, age);
     }
 

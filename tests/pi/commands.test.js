@@ -1,0 +1,84 @@
+import assert from "node:assert/strict";
+import { readFileSync } from "node:fs";
+import { test } from "node:test";
+import { runPi } from "../rig/cli.ts";
+import { PACKAGE } from "../rig/home.ts";
+import { fold, handleIn, log, logs, place, run, say, until, world } from "./kit.js";
+
+test("/fold asks the model, and the run ends on the fold", async (t) => {
+  const w = await world(t);
+  assert.match(await w.command("/fold"), /nothing new to fold/);
+  await w.prompt("Go.", run("alpha"), run("bravo"));
+  assert.match(await w.command("/fold t99"), /earliest stamp that works is t1/);
+  w.provider.script.push(fold("t3"));
+  assert.match(await w.command("/fold [T3]"), /Folded ep-.{8} t3 4 messages, ~\d+ tokens archived/);
+  assert.match(w.seen, /asks you to fold from t3/);
+  assert.equal(w.branch().findLast((entry) => entry.message).message.toolName, "fold");
+  await until(() => /^pleat: 1 thread/.test(w.screen.status));
+
+  await w.prompt("Next.", run("charlie"), fold("t6"));
+  assert.doesNotMatch(w.seen, /asks you to fold|bravo|charlie/);
+});
+
+test("/episodes in plain text: the window, the savings, a search and a thread", async (t) => {
+  const w = await world(t);
+  await w.prompt(
+    "Go.",
+    run(`\x1b[2Jneedle\x07\n${log("big", 15_000)}`),
+    fold("t2", "\x1b[31mThe title.\nMore."),
+    ...logs("after", 20, 20),
+  );
+  const text = await w.command("/episodes");
+  assert.match(
+    text,
+    /^In the window: ~\d\.\dk of 200k tokens\n {2}prompt .*\n {2}you .*\n {2}agent .*\n {2}results .*\n {2}notes /,
+  );
+  assert.match(
+    text,
+    /Saved so far, net: ~29\dk input tokens, about \$0\.09\nep-.{8} t2 2 messages, ~15k tokens\n {2}The title\.$/,
+  );
+  assert.ok(text.split("\n").every((line) => line.length <= 80));
+  assert.match(await w.command("/episodes needle"), /t2 run: needle\n/);
+  assert.match(await w.command(`/episodes ${handleIn(w.seen)}`), /--- t2 run result ---\nneedle\n/);
+  assert.doesNotMatch(w.notices.map((notice) => notice.text).join(), /[^\P{Cc}\n]/u);
+});
+
+test("savings are net of our own prompt, and only tokens on a free model", async (t) => {
+  const w = await world(t, { model: { cost: { input: 0, output: 0, cacheRead: 0, cacheWrite: 0 } } });
+  await w.prompt("Hi.");
+  assert.match(await w.command("/episodes"), /net: ~-1\.1k input tokens\n/);
+});
+
+test("print mode prints a command's answer", async (t) => {
+  const { home, provider } = await place(t);
+  provider.script.push(say("Hello."), say("Again."), fold("t1"));
+  const { status, stdout } = await runPi(home, ["-e", PACKAGE, "-p", "Hi.", "More.", "/fold", "/episodes"]);
+  assert.equal(status, 0);
+  assert.match(stdout, /^Asked the agent to fold\.\nIn the window: [^]*\nep-.{8} t1-t2 /);
+});
+
+test("a wrong setting gets one warning that names it, and the default", async (t) => {
+  const w = await world(t, {
+    settings: { episodes: { autoFold: "false", forkTimeoutMs: -1, autofold: false, openReminder: false } },
+  });
+  await w.prompt("Go.", ...logs("work", 30));
+  await w.prompt("Again.");
+  assert.deepEqual(
+    w.warnings().map((text) => text.replace(/ The settings are.*/, "")),
+    [
+      'pi-pleat: episodes.autoFold is "false", but must be true or false. Using the default, true.',
+      "pi-pleat: episodes.forkTimeoutMs is -1, but must be a whole number from 1 to 2147483647. Using the default, 1800000.",
+      "pi-pleat: episodes.autofold is not a setting, and is ignored.",
+    ],
+  );
+  assert.ok(handleIn(w.seen, "af"));
+});
+
+test("settings saved with a byte-order mark and CRLF work", async (t) => {
+  const resave = (home) => {
+    const settings = JSON.parse(readFileSync(`${home.agent}/settings.json`, "utf8"));
+    home.write("../agent/settings.json", `\ufeff${JSON.stringify(settings, null, "\t").replaceAll("\n", "\r\n")}`);
+  };
+  const w = await world(t, { settings: { episodes: { autoFold: false } }, before: resave });
+  assert.match(await w.command("/autofold"), /off in settings/);
+});

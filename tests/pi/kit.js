@@ -1,0 +1,113 @@
+// One test's world: the real pi with the package, a strict loopback provider, and a scratch project.
+
+import assert from "node:assert/strict";
+import { readFileSync, writeFileSync } from "node:fs";
+import { SessionManager } from "@earendil-works/pi-coding-agent";
+import { Home } from "../rig/home.ts";
+import { call, Provider, say } from "../rig/provider.ts";
+import { startPi, tool } from "../rig/session.ts";
+
+export { call, say, think } from "../rig/provider.ts";
+export { tool };
+
+export const PIXEL = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg==";
+
+/** Results by key, so that their text is not also in the call. */
+const outputs = [];
+const runTool = tool("run", ({ key }) => outputs[key]);
+
+/** A call whose result is this text, or this whole result. */
+export const run = (output) => call("run", { key: outputs.push(output) - 1 });
+export const bash = (command) => call("bash", { command });
+export const fold = (since, note = "A note.", until) => call("fold", { since, note, until });
+export const edit = (path, oldText, newText) => call("edit", { path, edits: [{ oldText, newText }] });
+
+/** About this many tokens of output that names itself. */
+export const log = (name, tokens = 2000) =>
+  `${name} begins\n${"some ordinary line of build output here\n".repeat(tokens / 13)}`;
+export const logs = (name, count, tokens) => Array.from({ length: count }, (_, n) => run(log(`${name}-${n}`, tokens)));
+
+export const textOf = (message) => message.content.map((block) => block.text ?? "").join("\n");
+export const handleIn = (text, kind = "ep") => text.match(new RegExp(`\\b${kind}-[0-9a-f]{8}\\b`, "g"))?.at(-1);
+
+export async function until(condition) {
+  for (let waited = 0; !(await condition()); waited += 10) {
+    assert.ok(waited < 20_000, `never happened: ${condition}`);
+    await new Promise((resolve) => setTimeout(resolve, 10));
+  }
+}
+
+/** A provider and a home, cleaned up with the test, which fails if a request was rejected. */
+export async function place(t, options = {}) {
+  const provider = await new Provider(options.api).listen();
+  const home = new Home(provider, options);
+  const cleanups = [];
+  t.after(async () => {
+    provider.close();
+    for (const cleanup of cleanups) await cleanup();
+    home.remove();
+    assert.deepEqual(provider.rejected, []);
+    assert.equal(provider.script.length, 0, "the script was used up");
+  });
+  return { provider, home, cleanups };
+}
+
+export async function world(t, options = {}) {
+  const { provider, home, cleanups } = await place(t, options);
+  await options.before?.(home);
+  const start = async (more) => {
+    const { extensions, tools = [], manager, without } = { ...options, ...more };
+    Object.assign(w, await startPi(home, { extensions, tools: [runTool, ...tools], manager, without }));
+  };
+  const w = {
+    provider,
+    home,
+    /** Everything in the last request. */
+    get seen() {
+      return provider.last.text;
+    },
+    get file() {
+      return w.session.sessionFile;
+    },
+    branch: () => w.session.sessionManager.getBranch(),
+    results: (name) =>
+      w
+        .branch()
+        .flatMap(({ message }) => (message?.role === "toolResult" && message.toolName === name ? [message] : [])),
+    warnings: () => w.notices.filter(({ level }) => level === "warning").map(({ text }) => text),
+
+    /** One run: the model makes these moves and then says that it is done. */
+    async prompt(text, ...steps) {
+      provider.script.push(...steps, say("Done."));
+      await w.session.prompt(text);
+    },
+    /** The text of one tool's result. */
+    async use(name, args) {
+      await w.prompt(`Use ${name}.`, call(name, args));
+      return textOf(w.results(name).at(-1));
+    },
+    /** What a command tells the user. */
+    async command(text) {
+      const before = w.notices.length;
+      await w.session.prompt(text);
+      await w.session.waitForIdle();
+      return w.notices
+        .slice(before)
+        .map((notice) => notice.text)
+        .join("\n");
+    },
+    /** Opens the session file anew, after `rewrite` has had its lines. */
+    async restart({ rewrite = (lines) => lines, file = w.file, ...more } = {}) {
+      assert.deepEqual(w.errors, []);
+      await w.stop();
+      writeFileSync(file, rewrite(readFileSync(file, "utf8").split(/(?<=\n)/)).join(""));
+      await start({ ...more, manager: SessionManager.open(file) });
+    },
+  };
+  await start();
+  cleanups.push(async () => {
+    await w.stop();
+    if (!options.expectsErrors) assert.deepEqual(w.errors, []);
+  });
+  return w;
+}
