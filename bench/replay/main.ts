@@ -1,12 +1,12 @@
 // npm run replay -- [--all] [--chart FILE] <session.jsonl or folder>...
 
 import { mkdirSync, writeFileSync } from "node:fs";
-import { basename, dirname, resolve } from "node:path";
+import { basename, dirname } from "node:path";
 import { parseArgs } from "node:util";
 import { printTable, times } from "../table.ts";
 import { chart } from "./chart.ts";
 import { ARMS, type Conditions, type Outcome, play } from "./play.ts";
-import { readBranch, type Recording, sessionFiles, toRecording } from "./recording.ts";
+import { readBranch, type Recording, sessionFiles, toRecording, typedPath } from "./recording.ts";
 
 const USAGE = `Usage: npm run replay -- [--all] [--chart FILE] <session.jsonl or folder>...
   --all         also a 32k and a 1M window, zero prices, and the long cache retention
@@ -20,8 +20,6 @@ const CONDITIONS: Record<string, Conditions> = {
   "200k window, long cache retention": { window: 200_000, longCache: true },
 };
 
-/** npm runs scripts in the package's folder, and says where it was called from. */
-const typedPath = (path: string): string => resolve(process.env.INIT_CWD ?? ".", path);
 const percent = (part: number, whole: number): string => (whole ? `${((100 * part) / whole).toFixed(1)}%` : "-");
 const millions = (tokens: number): string => `${(tokens / 1e6).toFixed(2)}M`;
 
@@ -63,20 +61,60 @@ function report(title: string, sessions: Map<string, Outcome[]>): void {
   );
   const all = [...sessions.values()];
   const means = ARMS.map((name, arm) => {
-    const ratio = (key: "tokens" | "cost"): string => times(Math.exp(all.reduce((sum, arms) => sum + Math.log(arms[0]![key] / arms[arm]![key]), 0) / all.length));
-    const sum = (count: (outcome: Outcome) => number): number => all.reduce((total, arms) => total + count(arms[arm]!), 0);
-    const [rereads, reuses] = [percent(sum((o) => o.rereads), sum((o) => o.edits)), percent(sum((o) => o.reuses), sum((o) => o.otherCalls))];
-    return [arm === 0 ? "all (geometric mean)" : "", name, "", ratio("tokens"), "", ratio("cost"), rereads, reuses, sum((o) => o.summaries), sum((o) => o.autoFolds), sum((o) => o.rejected.length)];
+    const ratio = (key: "tokens" | "cost"): string =>
+      times(Math.exp(all.reduce((sum, arms) => sum + Math.log(arms[0]![key] / arms[arm]![key]), 0) / all.length));
+    const sum = (count: (outcome: Outcome) => number): number =>
+      all.reduce((total, arms) => total + count(arms[arm]!), 0);
+    const [rereads, reuses] = [
+      percent(
+        sum((o) => o.rereads),
+        sum((o) => o.edits),
+      ),
+      percent(
+        sum((o) => o.reuses),
+        sum((o) => o.otherCalls),
+      ),
+    ];
+    return [
+      arm === 0 ? "all (geometric mean)" : "",
+      name,
+      "",
+      ratio("tokens"),
+      "",
+      ratio("cost"),
+      rereads,
+      reuses,
+      sum((o) => o.summaries),
+      sum((o) => o.autoFolds),
+      sum((o) => o.rejected.length),
+    ];
   });
-  const heading = ["Session", "Arm", "Input", "Fewer", "Cost", "Lower", "Re-reads", "Reuse", "Summaries", "Folds", "Rejected"];
+  const heading = [
+    "Session",
+    "Arm",
+    "Input",
+    "Fewer",
+    "Cost",
+    "Lower",
+    "Re-reads",
+    "Reuse",
+    "Summaries",
+    "Folds",
+    "Rejected",
+  ];
   printTable(title, [heading, ...rows, ...means]);
 }
 
 async function main(): Promise<void> {
-  const { values, positionals } = parseArgs({ allowPositionals: true, options: { all: { type: "boolean" }, chart: { type: "string" } } });
+  const { values, positionals } = parseArgs({
+    allowPositionals: true,
+    options: { all: { type: "boolean" }, chart: { type: "string" } },
+  });
   const recordings = load(positionals);
   if (recordings.size === 0) throw new Error("there is no session to replay");
-  for (const [number, [title, conditions]] of Object.entries(CONDITIONS).slice(0, values.all ? undefined : 1).entries()) {
+  for (const [number, [title, conditions]] of Object.entries(CONDITIONS)
+    .slice(0, values.all ? undefined : 1)
+    .entries()) {
     const sessions = new Map<string, Outcome[]>();
     for (const [name, recording] of recordings) {
       try {

@@ -30,6 +30,8 @@ export function editedPassages(args: Json): string[] {
 /** What else a call may have taken from earlier text: a path, a whole command, a quoted error or name. */
 export function otherBorrowings(args: Json): string[] {
   const lines = strings(args).filter((value) => !value.includes("\n"));
-  const inside = lines.flatMap((line) => [...line.matchAll(/"([^"]+)"|'([^']+)'|(\S*\/\S+)/g)].map((match) => match[1] ?? match[2] ?? match[3]!));
+  const inside = lines.flatMap((line) =>
+    [...line.matchAll(/"([^"]+)"|'([^']+)'|(\S*\/\S+)/g)].map((match) => match[1] ?? match[2] ?? match[3]!),
+  );
   return [...lines, ...inside].filter((text) => text.length >= LEAST_REUSED);
 }

@@ -37,10 +37,26 @@ const LONGEST_PAUSE_MS = 4 * 60_000;
 /** About the length of pi's real summaries, with nothing in it that could spare a re-read. */
 const SUMMARY = "The summary of earlier work. ".repeat(200);
 
-const BUILT_IN = [pi.createReadToolDefinition, pi.createBashToolDefinition, pi.createEditToolDefinition, pi.createWriteToolDefinition];
+const BUILT_IN = [
+  pi.createReadToolDefinition,
+  pi.createBashToolDefinition,
+  pi.createEditToolDefinition,
+  pi.createWriteToolDefinition,
+];
 
 export async function play(recording: Recording, arm: Arm, conditions: Conditions): Promise<Outcome> {
-  const outcome: Outcome = { sizes: [], tokens: 0, cost: 0, edits: 0, rereads: 0, otherCalls: 0, reuses: 0, rejected: [], summaries: 0, autoFolds: 0 };
+  const outcome: Outcome = {
+    sizes: [],
+    tokens: 0,
+    cost: 0,
+    edits: 0,
+    rereads: 0,
+    otherCalls: 0,
+    reuses: 0,
+    rejected: [],
+    summaries: 0,
+    autoFolds: 0,
+  };
   const provider = await new Provider("anthropic-messages", (request) => {
     outcome.tokens += request.bill.tokens;
     outcome.cost += request.bill.cost;
@@ -50,7 +66,10 @@ export async function play(recording: Recording, arm: Arm, conditions: Condition
   // The other arms do not look after bound thinking, so they get the lenient API that pi asks for.
   Object.assign(provider, { keepsRequests: false, summary: SUMMARY, dropsUnboundThinking: arm !== "pi-pleat" });
   const free = { cost: { input: 0, output: 0, cacheRead: 0, cacheWrite: 0 } };
-  const home = new Home(provider, { model: { contextWindow: conditions.window, ...(conditions.free && free) }, settings: { steeringMode: "all" } });
+  const home = new Home(provider, {
+    model: { contextWindow: conditions.window, ...(conditions.free && free) },
+    settings: { steeringMode: "all" },
+  });
   process.env.PI_CACHE_RETENTION = conditions.longCache ? "long" : "short";
 
   const moves = [...recording.moves];
@@ -61,17 +80,32 @@ export async function play(recording: Recording, arm: Arm, conditions: Condition
     extensions: arm === "blank old results" ? [blankOldResults] : [],
     tools: recordedTools(recording, (name, id) => {
       const result = results.get(id) ?? { content: [{ type: "text", text: "No result provided" }], isError: true };
-      memory.see(result.content.flatMap((block) => (block.type === "text" ? [block.text] : [])), name === "read");
+      memory.see(
+        result.content.flatMap((block) => (block.type === "text" ? [block.text] : [])),
+        name === "read",
+      );
       return result;
     }),
   });
 
   /** Everything up to the next response. In a run it steers; otherwise the first user message starts one. */
   async function deliver(): Promise<void> {
-    const arrivals = moves.splice(0, Math.max(0, moves.findIndex((move) => move.kind === "response")));
+    const arrivals = moves.splice(
+      0,
+      Math.max(
+        0,
+        moves.findIndex((move) => move.kind === "response"),
+      ),
+    );
     const prompt = session.isStreaming ? undefined : arrivals.find((move) => move.kind === "user");
     for (const move of arrivals) {
-      memory.see(move.kind === "shell" ? [move.message.output] : "content" in move ? strings(move.content.map((block: Json) => block.text)) : []);
+      memory.see(
+        move.kind === "shell"
+          ? [move.message.output]
+          : "content" in move
+            ? strings(move.content.map((block: Json) => block.text))
+            : [],
+      );
       if (move.kind === "shell") session.recordBashResult(move.message.command, move.message, move.message);
       if (move.kind === "extension") await session.sendCustomMessage({ ...move, display: false });
       if (move.kind === "user" && move !== prompt) await session.steer(...spoken(move));
@@ -89,7 +123,8 @@ export async function play(recording: Recording, arm: Arm, conditions: Condition
     if (move !== reread) {
       const again = calls.flatMap(({ args }) => {
         const passages = editedPassages(args);
-        const lost = (texts: string[]): string[] => texts.flatMap((text) => memory.lostSource(text, request.text) ?? []);
+        const lost = (texts: string[]): string[] =>
+          texts.flatMap((text) => memory.lostSource(text, request.text) ?? []);
         outcome[passages.length > 0 ? "edits" : "otherCalls"]++;
         if (passages.length === 0 && lost(otherBorrowings(args)).length > 0) outcome.reuses++;
         const sources = [...new Set(lost(passages))];
@@ -111,8 +146,11 @@ export async function play(recording: Recording, arm: Arm, conditions: Condition
 
   try {
     for (let left = Infinity; moves.length > 0 && moves.length < left; await deliver()) left = moves.length;
-    if (moves.length > 0 || errors.length > 0) throw new Error(`the replay stopped early: ${[...provider.rejected, ...errors, session.state.errorMessage][0]}`);
-    const autoFolds = session.sessionManager.getBranch().filter((entry) => entry.type === "custom" && entry.customType === "pi-pleat-auto-fold");
+    if (moves.length > 0 || errors.length > 0)
+      throw new Error(`the replay stopped early: ${[...provider.rejected, ...errors, session.state.errorMessage][0]}`);
+    const autoFolds = session.sessionManager
+      .getBranch()
+      .filter((entry) => entry.type === "custom" && entry.customType === "pi-pleat-auto-fold");
     return { ...outcome, rejected: provider.rejected, autoFolds: autoFolds.length };
   } finally {
     await stop();
@@ -130,10 +168,19 @@ function spoken({ content }: Move & { kind: "user" }): [string, Json[]] {
 /** pi's own tools keep their descriptions, so that the prompt has its real size. None of them runs. */
 function recordedTools({ moves }: Recording, answer: (name: string, id: string) => Json): pi.ToolDefinition[] {
   const builtIn = BUILT_IN.map((create) => create(".") as pi.ToolDefinition);
-  const called = moves.flatMap((move) => (move.kind === "response" ? move.parts : [])).flatMap((part) => ("tool" in part ? [part.tool] : []));
+  const called = moves
+    .flatMap((move) => (move.kind === "response" ? move.parts : []))
+    .flatMap((part) => ("tool" in part ? [part.tool] : []));
   return [...new Set([...builtIn.map(({ name }) => name), ...called])].map((name) => {
     const recorded = tool(name, (_args, id) => answer(name, id));
-    const { description, promptSnippet, promptGuidelines, parameters } = builtIn.find((real) => real.name === name) ?? recorded;
-    return { ...recorded, description, promptSnippet, promptGuidelines, parameters: { type: "object", properties: (parameters as Json).properties } };
+    const { description, promptSnippet, promptGuidelines, parameters } =
+      builtIn.find((real) => real.name === name) ?? recorded;
+    return {
+      ...recorded,
+      description,
+      promptSnippet,
+      promptGuidelines,
+      parameters: { type: "object", properties: (parameters as Json).properties },
+    };
   });
 }

@@ -2,7 +2,7 @@
 
 import { mkdtempSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { join } from "node:path";
+import { join, resolve } from "node:path";
 import type { ImageContent, TextContent } from "@earendil-works/pi-ai";
 import { type SessionEntry, SessionManager } from "@earendil-works/pi-coding-agent";
 import { asBlocks, type Json } from "../../tests/rig/blocks.ts";
@@ -25,10 +25,16 @@ export interface Recording {
 /** A recorded call to one of these must not run ours. */
 const OUR_TOOLS = /^(fold|recall|ask|fork|context_management_.*)$/;
 
+/** npm runs scripts in the package's folder, and says where it was called from. */
+export const typedPath = (path: string): string => resolve(process.env.INIT_CWD ?? ".", path);
+
 export function sessionFiles(path: string): string[] {
   if (!statSync(path).isDirectory()) return [path];
   const names = readdirSync(path, { recursive: true, encoding: "utf8" });
-  return names.filter((name) => name.endsWith(".jsonl") && !name.includes(".episodes")).toSorted().map((name) => join(path, name));
+  return names
+    .filter((name) => name.endsWith(".jsonl") && !name.includes(".episodes"))
+    .toSorted()
+    .map((name) => join(path, name));
 }
 
 /** The active branch. pi rewrites an old format as it opens it, so it gets a copy. */
@@ -38,7 +44,9 @@ export function readBranch(file: string): SessionEntry[] {
     writeFileSync(join(folder, "session.jsonl"), new TextDecoder().decode(readFileSync(file)));
     return SessionManager.open(join(folder, "session.jsonl"), folder).getBranch();
   } catch (error) {
-    throw new Error(`pi cannot open it as a session (${(error as Error).message.replace(folder, ".")})`, { cause: error });
+    throw new Error(`pi cannot open it as a session (${(error as Error).message.replace(folder, ".")})`, {
+      cause: error,
+    });
   } finally {
     rmSync(folder, { recursive: true });
   }
@@ -54,7 +62,9 @@ export function toRecording(entries: SessionEntry[]): Recording {
     if (block.type === "thinking") return [{ thinking: block.thinking }];
     if (block.type !== "toolCall") return [];
     ids.set(block.id, `toolu_recorded_${++calls}`);
-    return [{ tool: block.name.replace(OUR_TOOLS, "recorded_$1"), args: block.arguments ?? {}, id: ids.get(block.id)! }];
+    return [
+      { tool: block.name.replace(OUR_TOOLS, "recorded_$1"), args: block.arguments ?? {}, id: ids.get(block.id)! },
+    ];
   };
   for (const entry of entries) {
     if (entry.type === "custom_message" && !(entry.details as Json)?.pleat) {
@@ -64,10 +74,13 @@ export function toRecording(entries: SessionEntry[]): Recording {
     }
     if (entry.type !== "message") continue;
     const message: Json = entry.message;
-    const content = asBlocks(message.content).filter((block) => !message.pleat || !/^\s*\[(t\d+|pleat: .*)\]$/.test(block.text));
+    const content = asBlocks(message.content).filter(
+      (block) => !message.pleat || !/^\s*\[(t\d+|pleat: .*)\]$/.test(block.text),
+    );
     if (message.role === "user") recording.moves.push({ kind: "user", content });
     if (message.role === "bashExecution") recording.moves.push({ kind: "shell", message });
-    if (message.role === "toolResult") recording.results.set(ids.get(message.toolCallId) ?? "", { content, isError: message.isError });
+    if (message.role === "toolResult")
+      recording.results.set(ids.get(message.toolCallId) ?? "", { content, isError: message.isError });
     // pi never sends a failed response back, so it is no part of any later request.
     if (message.role === "assistant" && !["aborted", "error"].includes(message.stopReason)) {
       const parts = content.flatMap(toPart);

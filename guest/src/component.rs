@@ -18,7 +18,8 @@ thread_local! {
 /// Acts, then runs whatever that has made ready.
 fn with<T>(act: impl FnOnce(&Rc<Engine>) -> T) -> T {
     let engine = ENGINE.with_borrow(Clone::clone).expect("hooks.open comes first");
-    let value = act(&engine);
+    engine.shelf.behind.set(true);
+let value = act(&engine);
     engine.jobs.advance();
     value
 }

@@ -79,7 +79,7 @@ export function modelPort(pi: ExtensionAPI, ctx: ExtensionContext, work: Work, s
 
 /** Hidden tool declarations and a forced prompt are in pi's requests, but not in its log. */
 function withRunPrompt(messages: Message[], options: BuildSystemPromptOptions | undefined): Message[] {
-  if (messages[0]?.role !== "system") return messages;
+  if (!messages.some((message) => message.role === "system")) return messages;
   const shown = (tool: { name: string }): boolean => !options?.hiddenTools?.includes(tool.name);
   const declared = messages.map((message) =>
     message.role === "system"

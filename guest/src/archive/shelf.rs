@@ -1,6 +1,6 @@
 //! Finds a thread by its handle: on this branch, on another, or in a fork's log.
 
-use std::cell::{RefCell, RefMut};
+use std::cell::{Cell, RefCell, RefMut};
 use std::rc::Rc;
 
 use hashbrown::HashMap;
@@ -16,6 +16,8 @@ pub type SharedBranch = Rc<RefCell<Branch>>;
 pub struct Shelf {
     pub host: Rc<dyn Host>,
     pub main: SharedBranch,
+/// The host has had control since the branch was last synced, so the log may have moved.
+pub behind: Cell<bool>,
     forks: RefCell<HashMap<String, SharedBranch>>,
 }
 
@@ -30,13 +32,13 @@ pub struct Found {
 impl Shelf {
     pub fn new(host: Rc<dyn Host>) -> Self {
         let main = Rc::new(RefCell::new(Branch::new(Log::new(host.clone()), Stamp(0))));
-        Self { host, main, forks: Default::default() }
+        Self { host, main, behind: true.into(), forks: Default::default() }
     }
 
     /// The active branch, up to date.
     pub fn active(&self) -> RefMut<'_, Branch> {
         let mut branch = self.main.borrow_mut();
-        branch.sync();
+if self.behind.take() { branch.sync(); }
         branch
     }
 

@@ -36,7 +36,7 @@ const UNKNOWN_CACHE_LIFE_MS: u32 = 60 * 60_000;
 pub struct Engine {
     pub jobs: Rc<Jobs>,
     pub rollover: Rc<Rollover>,
-    shelf: Rc<Shelf>,
+    pub shelf: Rc<Shelf>,
     disk: Rc<Disk>,
     recall: Rc<Recall>,
     running: Running,

@@ -17,7 +17,7 @@ use crate::session::{Block, Body, Log, Role, Stamp};
 const MOST_BYTES: usize = 1 << 30;
 
 /// Bytes indexed, and bytes scanned, between two chances for the host to draw.
-const INDEXED_AT_ONCE: usize = 2 << 20;
+const INDEXED_AT_ONCE: usize = 3 << 20;
 const SCANNED_AT_ONCE: usize = 32 << 20;
 
 /// Searches and their results repeat what is better found where it was first said.
@@ -83,7 +83,8 @@ pub async fn cover(catalog: &RefCell<Catalog>, jobs: &Rc<Jobs>, selections: Vec<
             missing = &missing[catalog.borrow_mut().add_batch(log, missing)..];
         }
     }
-    let (catalog, mut covered) = (catalog.borrow(), Covered::default());
+    catalog.borrow_mut().index.seal();
+let (catalog, mut covered) = (catalog.borrow(), Covered::default());
     covered.origins.resize(catalog.index.len() as usize, 0);
     for Selection { log, wanted } in selections {
         for wanted in wanted {
@@ -130,7 +131,7 @@ impl Catalog {
 
     /// Returns how many of the rows it took.
     fn add_batch(&mut self, log: &Rc<Log>, rows: &[Row]) -> usize {
-        let (bodies, mut texts) = (log.body_batch(rows), Vec::new());
+        let bodies = log.body_batch(rows);
         let taken = bodies.len();
         let docs = self.docs.entry(Rc::as_ptr(log)).or_default();
         docs.resize(log.size() as usize, None);
@@ -145,12 +146,12 @@ impl Catalog {
                     self.bytes += text.len();
                     let source = self.sources.get_or_insert_with(source, |source| source.into()).clone();
                     self.described.push(Described { section, source });
-                    texts.push(plain::clean(text));
+                    self.index.add(plain::clean(text));
                 }
             });
             docs[row as usize] = Some(first..self.described.len() as Doc);
         }
-        self.index.add(texts);
+        
         taken
     }
 

@@ -75,7 +75,8 @@ impl Rollover {
         config::save(&*self.jobs.host, enabled)?;
         self.enabled.set(enabled);
         self.activate();
-        if enabled || !self.running.get() {
+        // Turned on at idle, the contract waits for the next prompt; turned off in a run, the end waits for it to settle.
+if enabled == self.running.get() {
             self.publish(Delivery::Quietly);
         }
         Ok(self.state().description)

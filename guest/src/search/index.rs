@@ -7,12 +7,20 @@ use super::vocabulary::{Symbol, Vocabulary};
 
 pub type Doc = u32;
 
-/// A posting is a document and, in its low byte, how often the chunk is in it.
-const COUNT_BITS: u32 = 8;
-const MOST_COUNTED: u32 = (1 << COUNT_BITS) - 1;
+/// A posting is a document, counted from its block's first, and how often the chunk is in it.
+/// BM25 barely tells higher counts apart.
+const COUNT_BITS: u32 = 4;
+const MOST_COUNTED: u16 = (1 << COUNT_BITS) - 1;
+const BLOCK_DOCS: usize = 1 << (u16::BITS - COUNT_BITS);
+
+/// A block is sealed once it has this many postings.
+const BLOCK_POSTINGS: usize = 60_000;
+
+/// A run's previous run takes two words, and its length one.
+const RUN_HEADER: usize = 3;
 
 /// Short chunks are looked up here first, by their bytes alone.
-const RECENT_BITS: u32 = 14;
+const RECENT_BITS: u32 = 13;
 
 #[derive(Clone, Copy, Default)]
 struct Recent {
@@ -35,9 +43,17 @@ static KEPT_BITS: [[u64; 2]; 17] = {
 struct Postings {
     /// Where the chunk's newest run starts, plus one.
     run: u32,
-    /// While a batch is added: how many of its documents hold the chunk, and the newest one's pair.
-    docs: u32,
+    /// In the open block: the chunk's newest pair, plus one, and how many pairs it has.
     pair: u32,
+    pairs: u16,
+}
+
+/// A series of runs, one for each chunk in it: a header, then postings. It is never reallocated.
+struct Block {
+    /// The position of its first word among those of all blocks.
+    start: u32,
+    first_doc: Doc,
+    words: Box<[u16]>,
 }
 
 #[derive(Default)]
@@ -47,9 +63,11 @@ pub struct Index {
     /// In chunks.
     pub(super) lengths: Vec<u32>,
     postings: Vec<Postings>,
-    /// One block a batch, with the position of its first word. A block is a series of runs:
-    /// the chunk's previous run, a count, and that many postings. Nothing is ever reallocated.
-    blocks: Vec<(u32, Box<[u32]>)>,
+    blocks: Vec<Block>,
+    /// The open block: its first document, its postings as they came, and its chunks.
+    first_open: Doc,
+    pairs: Vec<(Symbol, u16)>,
+    touched: Vec<Symbol>,
     recent: Vec<Recent>,
 }
 
@@ -62,32 +80,31 @@ impl Index {
         &self.texts[doc as usize]
     }
 
-    /// Adds a batch of documents, numbered on from [`Self::len`].
-    pub fn add(&mut self, texts: Vec<String>) {
+    /// Adds document number [`Self::len`]. Ranking only finds it after [`Self::seal`].
+    pub fn add(&mut self, text: String) {
         self.recent.resize(1 << RECENT_BITS, Recent::default());
-        // Pair 0 stands for none.
-        let (mut pairs, mut touched) = (vec![(0, 0)], Vec::new());
-        for text in texts {
-            let (doc, first_pair, mut length) = (self.len(), pairs.len() as u32, 0);
-            chunks::each(&text, |range| {
-                length += 1;
-                let chunk = self.chunk(&text, range);
-                let postings = &mut self.postings[chunk as usize];
-                if postings.pair >= first_pair {
-                    let posting = &mut pairs[postings.pair as usize].1;
-                    *posting += u32::from(*posting & MOST_COUNTED < MOST_COUNTED);
-                    return;
-                }
-                if postings.docs == 0 {
-                    touched.push(chunk);
-                }
-                (postings.docs, postings.pair) = (postings.docs + 1, pairs.len() as u32);
-                pairs.push((chunk, doc << COUNT_BITS | 1));
-            });
-            self.lengths.push(length);
-            self.texts.push(text.into());
+        let (posting, earlier_pairs) = (((self.len() - self.first_open) as u16) << COUNT_BITS | 1, self.pairs.len() as u32);
+        let mut length = 0;
+        chunks::each(&text, |range| {
+            length += 1;
+            let chunk = self.chunk(&text, range);
+            let postings = &mut self.postings[chunk as usize];
+            if postings.pair > earlier_pairs {
+                let posting = &mut self.pairs[postings.pair as usize - 1].1;
+                *posting += u16::from(*posting & MOST_COUNTED < MOST_COUNTED);
+                return;
+            }
+            if postings.pairs == 0 {
+                self.touched.push(chunk);
+            }
+            self.pairs.push((chunk, posting));
+            (postings.pair, postings.pairs) = (self.pairs.len() as u32, postings.pairs + 1);
+        });
+        self.lengths.push(length);
+        self.texts.push(text.into());
+        if self.pairs.len() >= BLOCK_POSTINGS || (self.len() - self.first_open) as usize == BLOCK_DOCS {
+            self.seal();
         }
-        self.seal(&pairs[1..], &touched);
     }
 
     #[inline(always)]
@@ -115,40 +132,41 @@ impl Index {
         chunk
     }
 
-    /// Sorts the batch's pairs by chunk, by counting.
-    fn seal(&mut self, pairs: &[(Symbol, u32)], touched: &[Symbol]) {
-        let start = self.blocks.last().map_or(0, |(start, block)| start + block.len() as u32);
-        let (mut block, mut at) = (vec![0; pairs.len() + 2 * touched.len()], 0);
-        for &chunk in touched {
+    /// Closes the open block, sorting its pairs by chunk by counting.
+    pub fn seal(&mut self) {
+        let start = self.blocks.last().map_or(0, |block| block.start + block.words.len() as u32);
+        let (mut words, mut at) = (vec![0; self.pairs.len() + RUN_HEADER * self.touched.len()], 0);
+        for &chunk in &self.touched {
             let postings = &mut self.postings[chunk as usize];
-            (block[at as usize], block[at as usize + 1]) = (postings.run, postings.docs);
-            (postings.run, postings.pair) = (start + at + 1, at + 2);
-            at += 2 + postings.docs;
+            words[at..at + RUN_HEADER].copy_from_slice(&[(postings.run >> 16) as u16, postings.run as u16, postings.pairs]);
+            (postings.run, postings.pair) = (start + at as u32 + 1, (at + RUN_HEADER) as u32);
+            at += RUN_HEADER + usize::from(postings.pairs);
         }
-        for &(chunk, posting) in pairs {
+        for (chunk, posting) in self.pairs.drain(..) {
             let next = &mut self.postings[chunk as usize].pair;
-            block[*next as usize] = posting;
+            words[*next as usize] = posting;
             *next += 1;
         }
-        for &chunk in touched {
+        for chunk in self.touched.drain(..) {
             let postings = &mut self.postings[chunk as usize];
-            (postings.docs, postings.pair) = (0, 0);
+            (postings.pair, postings.pairs) = (0, 0);
         }
-        if !block.is_empty() {
-            self.blocks.push((start, block.into()));
+        let first_doc = std::mem::replace(&mut self.first_open, self.texts.len() as Doc);
+        if !words.is_empty() {
+            self.blocks.push(Block { start, first_doc, words: words.into() });
         }
     }
 
     /// Calls `visit` with each document that holds the chunk, and how often it does.
-    pub(super) fn visit(&self, chunk: Symbol, mut visit: impl FnMut(Doc, u32)) {
+    pub(super) fn visit(&self, chunk: Symbol, mut visit: impl FnMut(Doc, u16)) {
         let mut run = self.postings[chunk as usize].run;
         while let Some(at) = run.checked_sub(1) {
-            let (start, block) = &self.blocks[self.blocks.partition_point(|block| block.0 <= at) - 1];
-            let words = &block[(at - start) as usize..];
-            words[2..][..words[1] as usize]
-                .iter()
-                .for_each(|posting| visit(posting >> COUNT_BITS, posting & MOST_COUNTED));
-            run = words[0];
+            let block = &self.blocks[self.blocks.partition_point(|block| block.start <= at) - 1];
+            let words = &block.words[(at - block.start) as usize..];
+            for posting in &words[RUN_HEADER..][..words[2].into()] {
+                visit(block.first_doc + Doc::from(posting >> COUNT_BITS), posting & MOST_COUNTED);
+            }
+            run = u32::from(words[0]) << 16 | u32::from(words[1]);
         }
     }
 }

@@ -166,7 +166,7 @@ impl Scorer<'_> {
                     found.push((Holder { doc, score: 0.0, chunk }, 0.0, weight));
                     *place = found.len() as u32;
                 }
-                found[*place as usize - 1].1 += count as f32 * weight;
+                found[*place as usize - 1].1 += f32::from(count) * weight;
             });
         }
         // A near match is as common as all spellings together, so it never outranks the word itself.

@@ -2,10 +2,13 @@ use super::*;
 
 struct Corpus(Index, Scope);
 
-/// Each document is a batch of its own, so postings span blocks.
+/// Each document is a block of its own, so postings span blocks.
 fn corpus(texts: &[&str]) -> Corpus {
     let (mut index, mut scope) = (Index::default(), Scope::default());
-    texts.iter().for_each(|text| index.add(vec![text.to_string()]));
+    for text in texts {
+index.add(text.to_string());
+index.seal();
+}
     (0..index.len()).for_each(|doc| scope.add(&index, doc, 1.0));
     Corpus(index, scope)
 }

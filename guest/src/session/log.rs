@@ -11,8 +11,8 @@ use super::record::{Record, Versioned};
 use crate::ports::{Entries, PortError, Row};
 
 /// A read stops after this many bytes, which bounds memory and the time between redraws.
-const BATCH_BYTES: u32 = 1 << 20;
-const BATCH_ROWS: usize = 4096;
+const BATCH_BYTES: u32 = 1 << 17;
+const BATCH_ROWS: usize = 1024;
 
 /// Who a message is from.
 #[derive(Clone, Copy, Debug, PartialEq)]

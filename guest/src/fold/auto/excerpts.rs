@@ -23,7 +23,7 @@ impl Excerpt {
     }
 
     pub fn lines(&self) -> impl Iterator<Item = &str> {
-        self.text.split('\n')
+        lines(&self.text)
     }
 
     fn part(&self, lines: Range<usize>) -> Option<Self> {
@@ -58,6 +58,11 @@ impl Excerpt {
     }
 }
 
+fn lines(text: &str) -> impl Iterator<Item = &str> {
+    let ends = memchr::memchr_iter(b'\n', text.as_bytes()).chain([text.len()]);
+    ends.scan(0, |start, end| Some(&text[std::mem::replace(start, end + 1)..end]))
+}
+
 fn newlines(text: &str) -> usize {
     memchr::memchr_iter(b'\n', text.as_bytes()).count()
 }
@@ -84,7 +89,7 @@ impl Excerpts {
 
     /// Removes what the passage covers, and takes out the text that is known to adjoin it.
     fn cut_out(&mut self, text: &str) -> (Option<Excerpt>, Option<Excerpt>) {
-        let lines: Vec<&str> = text.split('\n').collect();
+        let lines: Vec<&str> = lines(text).collect();
         let telling = lines.iter().enumerate().filter(|(_, line)| line.trim().len() >= TELLING_LINE_BYTES);
         let places: HashMap<&str, usize> = telling.map(|(at, line)| (*line, at)).collect();
         let mut adjoining = [None, None];

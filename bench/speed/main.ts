@@ -1,0 +1,39 @@
+// npm run bench -- [--only search,archive,hooks,disk] [session.jsonl or folder]...
+
+import { execFileSync } from "node:child_process";
+import { cpus } from "node:os";
+import { parseArgs } from "node:util";
+import { PACKAGE } from "../../tests/rig/home.ts";
+import { typedPath } from "../replay/recording.ts";
+import { benchDisk } from "./disk.ts";
+import { benchHooks } from "./hooks.ts";
+import { messagesOf } from "./measure.ts";
+import { benchLargeArchive, benchSearch } from "./search.ts";
+
+const PARTS: Record<string, (paths: string[]) => unknown> = {
+  search: benchSearch,
+  archive: benchLargeArchive,
+  hooks: benchHooks,
+  disk: benchDisk,
+};
+
+try {
+  const { values, positionals } = parseArgs({ allowPositionals: true, options: { only: { type: "string" } } });
+  const parts = values.only?.split(",") ?? Object.keys(PARTS);
+  const unknown = parts.find((part) => !Object.hasOwn(PARTS, part));
+  if (unknown) throw new Error(`there is no part "${unknown}"; the parts are ${Object.keys(PARTS).join(", ")}`);
+  const paths = positionals.map(typedPath);
+  if (messagesOf(paths).length === 0) throw new Error("those sessions have no messages");
+
+  execFileSync("cargo", ["build", "--locked", "--quiet", "--package=pleat-wasmtime", "--target-dir=target"], {
+    cwd: PACKAGE,
+    stdio: "inherit",
+  });
+  console.log(
+    `${paths.length > 0 ? "Recorded" : "Generated"} sessions; Node ${process.version}; ${cpus().length} x ${cpus()[0]?.model}`,
+  );
+  for (const part of parts) await PARTS[part]!(paths);
+} catch (error) {
+  console.error(`bench: ${(error as Error).message}`);
+  process.exit(1);
+}
