@@ -17,7 +17,10 @@ export function instantiate(ports: Record<string, object>, onStderr: (text: stri
   // Node's own loader, since pi's would transpile the generated code again.
   const glue: typeof import("../dist/pleat.js") = createRequire(import.meta.url)(built("pleat.js"));
   const own = Object.entries(ports).map(([name, port]) => [`pleat:core/${name}`, port]);
-  return glue.instantiate(compile, { ...wasi(onStderr), ...Object.fromEntries(own) } as ImportObject);
+  const imports = { ...wasi(onStderr), ...Object.fromEntries(own) } as ImportObject;
+  // We use no JSPI, but the glue probes for it, and where it is missing each failed probe takes 2 ms.
+  const withoutJspi = Object.create(WebAssembly, { promising: { value: (exported: unknown) => exported } });
+  return glue.instantiate(compile, imports, undefined, { shim: { globals: { WebAssembly: withoutJspi } } });
 }
 
 function compile(name: string): WebAssembly.Module {

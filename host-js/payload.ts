@@ -43,7 +43,11 @@ export function moveAnchor(payload: unknown, choose: (outline: Uint8Array) => Ho
     add(message.role ?? "", message.tool_calls);
   }
   const last = places.findLast((place) => place.marker);
-  const move = last && choose(pack(places.map(({ role, block, marker }) => [role, Boolean(marker), tail(block)])));
+  const move =
+    last &&
+    choose(
+      pack(places.map(({ role, block, marker }) => [role, Boolean(marker), role === "assistant" ? "" : tail(block)])),
+    );
   if (!move) return;
   if (move.remove !== undefined) delete places[move.remove]?.block.cache_control;
   const { block, list } = places[move.add]!;

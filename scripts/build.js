@@ -39,7 +39,11 @@ if (!existsSync(builtFrom) || readFileSync(builtFrom, "utf8") !== digest) {
     minify: true,
   });
   // jco's glue reads this variable several times in every call, which costs more than the call.
-  files["pleat.js"] = Buffer.from(Buffer.from(files["pleat.js"] ?? []).toString().replaceAll("globalThis?.process?.env?.JCO_DEBUG", "false"));
+  files["pleat.js"] = Buffer.from(
+    Buffer.from(files["pleat.js"] ?? [])
+      .toString()
+      .replaceAll("globalThis?.process?.env?.JCO_DEBUG", "false"),
+  );
   rmSync(dist, { recursive: true, force: true });
   for (const [name, bytes] of Object.entries({ ...files, "pleat.wasm": component, "built-from": digest })) {
     mkdirSync(dirname(join(dist, name)), { recursive: true });

@@ -31,7 +31,11 @@ async function startTime(home: Home, session: string[]): Promise<number> {
   const times: number[] = [];
   for (let run = 0; run < STARTS; run++) {
     times.push(
-      Number((await runPi(home, ["-e", before!, "-e", PACKAGE, "-e", after!, ...session, "-p", "hi"])).stderr.match(/took (.*)/)?.[1]),
+      Number(
+        (await runPi(home, ["-e", before!, "-e", PACKAGE, "-e", after!, ...session, "-p", "hi"])).stderr.match(
+          /took (.*)/,
+        )?.[1],
+      ),
     );
   }
   return median(times);

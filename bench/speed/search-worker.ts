@@ -9,6 +9,8 @@ import { drawQueries } from "./queries.ts";
 
 export interface SearchFigures {
   index: number;
+  /** A second index in the same process, as after /resume, with the code compiled. */
+  indexAgain?: number;
   ranked: number;
   quoted: number;
   regex: number;
@@ -66,9 +68,11 @@ async function miniSearch(): Promise<SearchFigures> {
   let peer!: Peer;
   const index = await timed(() => (peer = new Peer(texts)));
   const memory = heap() - before;
+  const indexAgain = await timed(() => new Peer(texts));
   const lines = (source: string): string[] => peer.lines(new RegExp(source, "i"));
   return {
     index,
+    indexAgain,
     memory,
     ...(await figures({
       ranked: (query) => peer.ranked(query),
@@ -88,7 +92,7 @@ async function inPi(): Promise<SearchFigures> {
     },
   });
   const { session, stop } = await startPi(home, { manager: inMemory(home, archived(messages)) });
-  const tool = session.getToolDefinition("recall")!;
+  let tool = session.getToolDefinition("recall")!;
   const recall = async (args: Json): Promise<string[]> =>
     ((await tool.execute("", args, undefined, undefined, undefined!)).content[0] as Json).text.split("\n");
   const used = (): number => [...memories].at(-1)!.buffer.byteLength;
@@ -107,8 +111,11 @@ async function inPi(): Promise<SearchFigures> {
     quoted: (text) => recall({ query: `"${text}"` }),
     regex: (query) => recall({ query, regex: true }),
   });
-  await stop();
-  return { index, memory, stall, ...rest };
+  const second = await startPi(home, { manager: inMemory(home, archived(messages)) });
+  tool = second.session.getToolDefinition("recall")!;
+  const indexAgain = await timed(() => recall({ query: "first" }));
+  await Promise.all([stop(), second.stop()]);
+  return { index, indexAgain, memory, stall, ...rest };
 }
 
 function wasmtime(): SearchFigures {

@@ -8,7 +8,8 @@ import type { SearchFigures } from "./search-worker.ts";
 
 const ROUNDS = 3;
 const MEASURES = {
-  index: "Indexing",
+  index: "Indexing, new process",
+  indexAgain: "Indexing, second session",
   ranked: "Ranked query",
   quoted: "Quoted search",
   regex: "Regex search",

@@ -19,7 +19,7 @@ thread_local! {
 fn with<T>(act: impl FnOnce(&Rc<Engine>) -> T) -> T {
     let engine = ENGINE.with_borrow(Clone::clone).expect("hooks.open comes first");
     engine.shelf.behind.set(true);
-let value = act(&engine);
+    let value = act(&engine);
     engine.jobs.advance();
     value
 }

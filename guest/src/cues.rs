@@ -64,14 +64,13 @@ impl TouchCues {
     /// Whether a shell command's result should wait for a scan, so that it can carry its own cue.
     /// Otherwise the cue comes with a later result.
     pub fn worth_waiting(&mut self, branch: &Branch, disk: &Disk, command: &str) -> bool {
-        const QUICK_SCAN_MS: f64 = 30.0;
         self.follow(branch);
         let named = |word: &str| !self.unmentioned(branch, &disk.paths.name(word)).is_empty();
         let mut words = command
             .split(|c: char| c.is_whitespace() || "\"'<>;|&()=".contains(c))
             .filter(|word| !word.is_empty())
             .take(200);
-        !self.threads.is_empty() && (disk.last_scan_ms.get() < QUICK_SCAN_MS || words.any(named))
+        !self.threads.is_empty() && (disk.is_small() || words.any(named))
     }
 
     /// For a result whose call used `files`, and for whatever else has changed on disk meanwhile.

@@ -83,7 +83,10 @@ mod tests {
         let (pieces, mut random) = ("\x1b\x1b[]\\\x07\u{9b}\u{85}\r\n;3m©中\0\x7f", fastrand::Rng::with_seed(2));
         for _ in 0..20_000 {
             let text: String = (0..10).filter_map(|_| random.choice(pieces.chars().collect::<Vec<_>>())).collect();
-            assert!(!clean(text.clone()).replace("\r\n", "").contains(|c: char| c.is_control() && c != '\n'), "{text:?}");
+            assert!(
+                !clean(text.clone()).replace("\r\n", "").contains(|c: char| c.is_control() && c != '\n'),
+                "{text:?}"
+            );
         }
     }
 

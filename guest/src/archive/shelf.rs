@@ -16,8 +16,8 @@ pub type SharedBranch = Rc<RefCell<Branch>>;
 pub struct Shelf {
     pub host: Rc<dyn Host>,
     pub main: SharedBranch,
-/// The host has had control since the branch was last synced, so the log may have moved.
-pub behind: Cell<bool>,
+    /// The host has had control since the branch was last synced, so the log may have moved.
+    pub behind: Cell<bool>,
     forks: RefCell<HashMap<String, SharedBranch>>,
 }
 
@@ -38,7 +38,9 @@ impl Shelf {
     /// The active branch, up to date.
     pub fn active(&self) -> RefMut<'_, Branch> {
         let mut branch = self.main.borrow_mut();
-if self.behind.take() { branch.sync(); }
+        if self.behind.take() {
+            branch.sync();
+        }
         branch
     }
 
@@ -106,7 +108,7 @@ if self.behind.take() { branch.sync(); }
 
 /// The last entry, on any branch, that goes into making this thread.
 fn making_of(log: &Log, handle: &str) -> Option<Row> {
-    log.read_new_heads();
+    log.read_all_heads();
     (0..log.size()).rev().find(|&row| {
         let head = log.head(row);
         match (head.kind, head.record.as_deref()) {

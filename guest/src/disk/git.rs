@@ -19,6 +19,9 @@ const MOST_OUTPUT: u32 = 32 << 20;
 const MOST_DIRTY_FILES: usize = 5000;
 const MOST_HASHED_BYTES: u64 = 512 << 20;
 
+/// An index of about 1,000 files.
+const SMALL_INDEX_BYTES: u64 = 100_000;
+
 /// A file's content in HEAD, and on disk.
 pub type Dirty = BTreeMap<String, (Content, Content)>;
 
@@ -31,6 +34,7 @@ pub struct Repository {
     jobs: Rc<Jobs>,
     /// From the working directory: empty, or some `../`.
     pub root: String,
+    pub is_small: bool,
     options: Vec<String>,
     /// By path: how the file looked when it was hashed, and its hash.
     hashed: HashMap<Vec<u8>, (String, Content)>,
@@ -40,9 +44,17 @@ impl Repository {
     /// None outside a work tree, or without git.
     pub async fn find(jobs: Rc<Jobs>) -> Option<Self> {
         let options = ["--no-optional-locks", "-c", "core.fsmonitor=false"].map(String::from).to_vec();
-        let mut repository = Self { jobs, root: String::new(), options, hashed: HashMap::new() };
-        let place = repository.git(&["rev-parse", "--is-inside-work-tree", "--show-cdup"], Vec::new()).await.ok()?;
-        repository.root = str::from_utf8(&place).ok()?.strip_prefix("true")?.trim().to_owned();
+        let mut repository = Self { jobs, root: String::new(), is_small: false, options, hashed: HashMap::new() };
+        let place = repository
+            .git(&["rev-parse", "--is-inside-work-tree", "--show-cdup", "--git-path", "index"], Vec::new())
+            .await
+            .ok()?;
+        let [b"true", root, index] = place.trim_ascii_end().splitn(3, |&b| b == b'\n').collect::<Vec<_>>()[..] else {
+            return None;
+        };
+        repository.root = str::from_utf8(root).ok()?.to_owned();
+        repository.is_small =
+            !matches!(repository.jobs.host.inspect(&[index.to_vec()])[..], [Node::File((SMALL_INDEX_BYTES.., _))]);
         // Clean filters may write: Git LFS stores each file that it is shown.
         let filters = repository.git(&["config", "-z", "--name-only", "--get-regexp", r"^filter\."], Vec::new()).await;
         let filters = filters.unwrap_or_default();

@@ -10,7 +10,7 @@ mod paths;
 mod porcelain;
 mod scanner;
 
-use std::cell::{Cell, Ref, RefCell};
+use std::cell::{Ref, RefCell};
 use std::ops::Range;
 use std::rc::Rc;
 
@@ -28,6 +28,9 @@ use crate::session::{Call, Record, Use};
 use journal::Journal;
 use scanner::{Known, Scanner, Suspects};
 
+/// Starting a process blocks the host for a moment, so a scan lets the request go out first.
+const REQUEST_MS: u32 = 15;
+
 /// What a call may do to files.
 #[derive(Clone, Default)]
 pub struct Effect {
@@ -44,8 +47,7 @@ pub struct Disk {
     journal: RefCell<Journal>,
     suspects: RefCell<Suspects>,
     scanner: Mutex<Scanner>,
-    /// How long the last scan of everything took.
-    pub last_scan_ms: Cell<f64>,
+
     /// The newest scan. Each waits for the one before it.
     running: RefCell<Shared<LocalBoxFuture<'static, ()>>>,
 }
@@ -54,16 +56,7 @@ impl Disk {
     pub fn new(jobs: Rc<Jobs>, shelf: Rc<Shelf>, paths: Paths) -> Rc<Self> {
         let (scanner, running) = (Scanner::new(jobs.clone()).into(), async {}.boxed_local().shared().into());
         let suspects = Suspects { everything: true, ..Suspects::default() }.into();
-        Rc::new(Self {
-            paths,
-            jobs,
-            shelf,
-            journal: Default::default(),
-            suspects,
-            scanner,
-            last_scan_ms: Cell::new(0.0),
-            running,
-        })
+        Rc::new(Self { paths, jobs, shelf, journal: Default::default(), suspects, scanner, running })
     }
 
     pub fn effect(&self, call: &Call) -> Effect {
@@ -114,9 +107,9 @@ impl Disk {
                 let journal = disk.journal();
                 Known { head: journal.head.clone(), dirty: journal.dirty.clone(), hashed: journal.hashed.clone() }
             };
-            let began = suspects.everything.then(|| disk.jobs.host.now());
+
             let scan = disk.scanner.lock().await.scan(&disk.paths, known, suspects).await;
-            began.inspect(|began| disk.last_scan_ms.set(disk.jobs.host.now() - began));
+
             let mut branch = disk.shelf.active();
             // After a jump it would be a difference from the wrong state.
             let kept = branch.generation == generation
@@ -125,7 +118,14 @@ impl Disk {
             disk.suspects.borrow_mut().everything |= !kept;
         };
         *self.running.borrow_mut() = work.boxed_local().shared();
-        self.jobs.spawn(self.settled());
+        // Whoever waits for it starts it at once.
+        let (request_sent, scan) = (self.jobs.sleep(REQUEST_MS), self.settled());
+        self.jobs.spawn(request_sent.then(|_| scan));
+    }
+
+    /// A scan of everything takes only a few milliseconds here.
+    pub fn is_small(&self) -> bool {
+        self.scanner.try_lock().is_some_and(|scanner| scanner.is_small())
     }
 
     /// Ends when every scan begun so far has.

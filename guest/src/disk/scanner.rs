@@ -48,6 +48,10 @@ impl Scanner {
         Self { jobs, repository: None, failures: 0, hashes: Hashes::default(), baselines: BTreeMap::new() }
     }
 
+    pub fn is_small(&self) -> bool {
+        self.repository.as_ref().is_none_or(|repository| repository.is_small)
+    }
+
     fn in_git(&self, paths: &Paths, name: &str) -> Option<String> {
         paths.below(&self.repository.as_ref()?.root, name)
     }

@@ -40,10 +40,9 @@ pub struct Engine {
     disk: Rc<Disk>,
     recall: Rc<Recall>,
     running: Running,
-    /// Read as each run starts.
+    /// These three are read as a run starts, and when its prompt changes.
     settings: RefCell<Rc<Settings>>,
     offered: RefCell<Vec<String>>,
-    /// Read before each request.
     model: RefCell<Option<ModelInfo>>,
     auto_fold: RefCell<AutoFold>,
     anchor: RefCell<Anchor>,

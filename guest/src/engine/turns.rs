@@ -80,8 +80,14 @@ impl Engine {
     }
 
     pub fn request_starts(&self) -> bool {
-        let host = &self.jobs.host;
-        self.model.replace(host.current());
+        // A change of model or tools in the middle of a run comes with a system message.
+        let new_prompt = {
+            let branch = self.shelf.active();
+            branch.last_system.filter(|&at| Some(at) > branch.last_response)
+        };
+        if new_prompt.is_some() {
+            self.refresh();
+        }
         self.rollover.check_draft();
         if !self.offered.borrow().is_empty() {
             self.disk.scan();
@@ -89,8 +95,7 @@ impl Engine {
         self.consider_auto_fold();
         let mut branch = self.shelf.active();
         let rewritten = !self.model.borrow().as_ref().is_some_and(|model| model.appends_system);
-        let new_prompt = branch.last_system.filter(|_| rewritten && branch.last_system > branch.last_response);
-        if new_prompt.is_some_and(|at| branch.replays_bound_thinking_before(at)) {
+        if rewritten && new_prompt.is_some_and(|at| branch.replays_bound_thinking_before(at)) {
             let _ = branch.append(&Record::PromptChanged, Vec::new());
         }
         let lags = branch.lags();

@@ -45,6 +45,7 @@ pub struct Catalog {
     docs: HashMap<*const Log, Vec<Option<Range<Doc>>>>,
     sources: hashbrown::HashSet<Rc<str>>,
     bytes: usize,
+    reserved: usize,
 }
 
 /// A selection, ready to search.
@@ -84,20 +85,20 @@ pub async fn cover(catalog: &RefCell<Catalog>, jobs: &Rc<Jobs>, selections: Vec<
         }
     }
     catalog.borrow_mut().index.seal();
-let (catalog, mut covered) = (catalog.borrow(), Covered::default());
+    let (catalog, mut covered) = (catalog.borrow(), Covered::default());
     covered.origins.resize(catalog.index.len() as usize, 0);
     for Selection { log, wanted } in selections {
-        for wanted in wanted {
+        for (place, wanted) in (covered.wanted.len() as u32..).zip(&wanted) {
             for doc in catalog.docs_of(&log, wanted.row).unwrap_or_default() {
                 let Described { section, source } = &catalog.described[doc as usize];
                 if !wanted.only_reasoning || *section == Section::Reasoning {
                     let echo = &**source == "recall" || &**source == "context_management_recall_context";
                     covered.scope.add(&catalog.index, doc, if echo { ECHO_WEIGHT } else { 1.0 });
-                    covered.origins[doc as usize] = covered.wanted.len() as u32;
+                    covered.origins[doc as usize] = place;
                 }
             }
-            covered.wanted.push(wanted);
         }
+        if covered.wanted.is_empty() { covered.wanted = wanted } else { covered.wanted.extend(wanted) }
     }
     Ok(covered)
 }
@@ -131,15 +132,19 @@ impl Catalog {
 
     /// Returns how many of the rows it took.
     fn add_batch(&mut self, log: &Rc<Log>, rows: &[Row]) -> usize {
-        let bodies = log.body_batch(rows);
-        let taken = bodies.len();
+        // Each time that memory grows, V8 may collect the host's whole heap, so it grows in strides.
+        if self.bytes >= self.reserved {
+            let stride = self.bytes / if self.bytes < 24 << 20 { 32 } else { 3 };
+            self.reserved = self.bytes + stride * 3 / 4;
+            drop(std::hint::black_box(Vec::<u8>::with_capacity(stride)));
+        }
         let docs = self.docs.entry(Rc::as_ptr(log)).or_default();
         docs.resize(log.size() as usize, None);
-        for (&row, body) in rows.iter().zip(bodies) {
+        log.visit_text_batch(rows, |row, body| {
             let first = self.described.len() as Doc;
             // Another search may have added it while this one paused.
             if docs[row as usize].is_some() {
-                continue;
+                return;
             }
             sections(body, |section, source, text| {
                 if !text.is_empty() {
@@ -150,9 +155,7 @@ impl Catalog {
                 }
             });
             docs[row as usize] = Some(first..self.described.len() as Doc);
-        }
-        
-        taken
+        })
     }
 
     /// The stamp that reads a document back. Results come in the order of their calls.

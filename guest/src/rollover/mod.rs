@@ -76,7 +76,7 @@ impl Rollover {
         self.enabled.set(enabled);
         self.activate();
         // Turned on at idle, the contract waits for the next prompt; turned off in a run, the end waits for it to settle.
-if enabled == self.running.get() {
+        if enabled == self.running.get() {
             self.publish(Delivery::Quietly);
         }
         Ok(self.state().description)

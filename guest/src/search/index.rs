@@ -83,7 +83,8 @@ impl Index {
     /// Adds document number [`Self::len`]. Ranking only finds it after [`Self::seal`].
     pub fn add(&mut self, text: String) {
         self.recent.resize(1 << RECENT_BITS, Recent::default());
-        let (posting, earlier_pairs) = (((self.len() - self.first_open) as u16) << COUNT_BITS | 1, self.pairs.len() as u32);
+        let (posting, earlier_pairs) =
+            (((self.len() - self.first_open) as u16) << COUNT_BITS | 1, self.pairs.len() as u32);
         let mut length = 0;
         chunks::each(&text, |range| {
             length += 1;
@@ -138,7 +139,11 @@ impl Index {
         let (mut words, mut at) = (vec![0; self.pairs.len() + RUN_HEADER * self.touched.len()], 0);
         for &chunk in &self.touched {
             let postings = &mut self.postings[chunk as usize];
-            words[at..at + RUN_HEADER].copy_from_slice(&[(postings.run >> 16) as u16, postings.run as u16, postings.pairs]);
+            words[at..at + RUN_HEADER].copy_from_slice(&[
+                (postings.run >> 16) as u16,
+                postings.run as u16,
+                postings.pairs,
+            ]);
             (postings.run, postings.pair) = (start + at as u32 + 1, (at + RUN_HEADER) as u32);
             at += RUN_HEADER + usize::from(postings.pairs);
         }

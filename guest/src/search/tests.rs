@@ -6,9 +6,9 @@ struct Corpus(Index, Scope);
 fn corpus(texts: &[&str]) -> Corpus {
     let (mut index, mut scope) = (Index::default(), Scope::default());
     for text in texts {
-index.add(text.to_string());
-index.seal();
-}
+        index.add(text.to_string());
+        index.seal();
+    }
     (0..index.len()).for_each(|doc| scope.add(&index, doc, 1.0));
     Corpus(index, scope)
 }

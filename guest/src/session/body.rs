@@ -40,9 +40,16 @@ pub struct Body {
     pub system_tokens: u32,
 }
 
+/// What a search needs comes first, so that it can ask for no more.
 const FIELDS: [&str; 16] = [
     "/message/toolName",
     "/customType",
+    "/message/command",
+    "/message/content",
+    "/content",
+    "/replacement/content",
+    "/summary",
+    "/message/output",
     "/message/toolCallId",
     "/message/isError",
     "/message/api",
@@ -51,13 +58,8 @@ const FIELDS: [&str; 16] = [
     "/message/sections",
     "/message/toolsAdded",
     "/systemMessage",
-    "/message/command",
-    "/message/content",
-    "/content",
-    "/replacement/content",
-    "/summary",
-    "/message/output",
 ];
+const TEXT_FIELDS: usize = 8;
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
@@ -73,32 +75,32 @@ struct StoredBlock<'a> {
 }
 
 impl Log {
-    /// The bodies of the first rows, as many as fit one batch. An edit's body is its replacement.
-    pub fn body_batch(&self, rows: &[Row]) -> Vec<Body> {
-        let mut bodies = Vec::new();
-        self.visit_batch(rows, FIELDS, |row, cells| bodies.push(self.parse_body(row, cells)));
-        bodies
+    /// The blocks and source of the first rows, as many as fit one batch. Returns how many that was.
+    pub fn visit_text_batch(&self, rows: &[Row], mut visit: impl FnMut(Row, Body)) -> usize {
+        self.visit_batch(rows, std::array::from_fn(|at| FIELDS[at]), |row, cells| {
+            visit(row, self.parse_text(row, cells))
+        })
     }
 
+    /// An edit's body is its replacement.
     pub fn visit_bodies(&self, rows: &[Row], mut visit: impl FnMut(Body)) {
-        self.visit(rows, FIELDS, |row, cells| visit(self.parse_body(row, cells)));
+        self.visit(
+            rows,
+            FIELDS,
+            |row, [text @ .., call_id, is_error, api, model, reported, sections, tools, system]| {
+                visit(Body {
+                    call_id: call_id.get().unwrap_or_default(),
+                    is_error: is_error.get().unwrap_or_default(),
+                    binds_thinking: api.get().is_some_and(|api| is_bound_thinking(api, model.get().unwrap_or(""))),
+                    reported_tokens: reported.get().unwrap_or_default(),
+                    system_tokens: plain::tokens(sections.size() + tools.size() + system.size()),
+                    ..self.parse_text(row, text)
+                })
+            },
+        );
     }
 
-    fn parse_body(&self, row: Row, cells: [Cell; FIELDS.len()]) -> Body {
-        let [
-            tool,
-            custom_type,
-            call_id,
-            is_error,
-            api,
-            model,
-            reported,
-            sections,
-            tools,
-            system,
-            command,
-            content @ ..,
-        ] = cells;
+    fn parse_text(&self, row: Row, [tool, custom_type, command, content @ ..]: [Cell; TEXT_FIELDS]) -> Body {
         let mut blocks = content.into_iter().find(|cell| cell.size() > 0).map(parse_blocks).unwrap_or_default();
         blocks.splice(..0, command.get::<&str>().map(|command| Block::Text(format!("$ {command}"))));
         if let Some(Record::Stamp { n, .. }) = self.head(row).stamp.as_deref() {
@@ -106,22 +108,11 @@ impl Log {
             let stamp = blocks.iter().rposition(|block| matches!(block, Block::Text(text) if text.trim_start() == tag));
             stamp.map(|at| blocks.remove(at));
         }
-        Body {
-            blocks,
-            source: tool.get().or_else(|| custom_type.get()).unwrap_or_default(),
-            call_id: call_id.get().unwrap_or_default(),
-            is_error: is_error.get().unwrap_or_default(),
-            binds_thinking: api.size() > 0 && is_bound_thinking(api.get().unwrap_or(""), model.get().unwrap_or("")),
-            reported_tokens: reported.get().unwrap_or_default(),
-            system_tokens: plain::tokens(sections.size() + tools.size() + system.size()),
-        }
+        Body { blocks, source: tool.get().or_else(|| custom_type.get()).unwrap_or_default(), ..Body::default() }
     }
 }
 
 fn parse_blocks(content: Cell) -> Vec<Block> {
-    if let Some(text) = content.get() {
-        return vec![Block::Text(text)];
-    }
     let typed = |block: StoredBlock| match block.r#type {
         "text" => Some(Block::Text(block.text?)),
         "thinking" => Some(Block::Thinking(block.thinking.unwrap_or_default())),
@@ -129,7 +120,10 @@ fn parse_blocks(content: Cell) -> Vec<Block> {
         "image" => Some(Block::Image { media_type: block.mime_type?, data: block.data? }),
         _ => None,
     };
-    content.get::<Vec<StoredBlock>>().unwrap_or_default().into_iter().filter_map(typed).collect()
+    match content.get::<Vec<StoredBlock>>() {
+        Some(blocks) => blocks.into_iter().filter_map(typed).collect(),
+        None => content.get().map(Block::Text).into_iter().collect(),
+    }
 }
 
 /// Claude binds thinking to its prefix, on any route. Other makers' models that speak Anthropic's

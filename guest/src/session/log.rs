@@ -105,15 +105,17 @@ impl Log {
     /// The active leaf, after reading the heads of any new rows.
     pub fn catch_up(&self) -> Option<Row> {
         let leaf = self.entries.leaf();
-        if leaf.is_some_and(|leaf| leaf >= self.size()) {
-            self.read_new_heads();
-        }
-        leaf.filter(|&leaf| leaf < self.size())
+        self.read_heads(leaf? + 1);
+        leaf
     }
 
     /// Needed only to see rows that are on other branches.
-    pub fn read_new_heads(&self) {
-        let new: Vec<Row> = (self.size()..self.entries.size()).collect();
+    pub fn read_all_heads(&self) {
+        self.read_heads(self.entries.size());
+    }
+
+    fn read_heads(&self, until: Row) {
+        let new: Vec<Row> = (self.size()..until).collect();
         self.visit(&new, HEAD_FIELDS, |row, cells| {
             let head = self.parse_head(row, cells);
             self.heads.borrow_mut().push(head);
