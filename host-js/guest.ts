@@ -37,13 +37,13 @@ interface OpenSession {
 }
 
 export class Guest {
-  readonly toolbox: Toolbox;
   /** Called when anything drawn from `views` is out of date. */
   readonly onRedraw = new Set<(ctx: ExtensionContext) => void>();
   /** The prompt options of the run in progress. */
   prompt: BuildSystemPromptOptions | undefined;
 
   readonly #pi: ExtensionAPI;
+  readonly #toolbox: Toolbox;
   readonly #faults: string[] = [];
   #session: OpenSession | undefined;
   #stderr = "";
@@ -52,7 +52,7 @@ export class Guest {
 
   constructor(pi: ExtensionAPI) {
     this.#pi = pi;
-    this.toolbox = new Toolbox(pi, (id, name, args, signal, ctx) =>
+    this.#toolbox = new Toolbox(pi, (id, name, args, signal, ctx) =>
       this.job((root, job) => root.hooks.callTool(job, id, name, pack(args)), signal, ctx),
     );
   }
@@ -96,9 +96,9 @@ export class Guest {
       try {
         return { text: act(root), refused: false };
       } catch (error) {
-        const { payload } = error as { payload?: unknown };
-        if (typeof payload !== "string") throw error;
-        return { text: payload, refused: true };
+        // jco throws the error of a result as it is, and a trap as an Error.
+        if (typeof error !== "string") throw error;
+        return { text: error, refused: true };
       }
     });
     return answer ?? { text: "pi-pleat is not running.", refused: true };
@@ -142,7 +142,7 @@ export class Guest {
         prompt: () => this.prompt,
         anchor: (payload, stamp) => this.anchor(payload, stamp),
       }),
-      tools: this.toolbox.port(work),
+      tools: this.#toolbox.port(work),
       storage: files.port,
       user: userPort(pi, notify, () => this.#redrawSoon(ctx)),
       waiting: work.port,

@@ -27,10 +27,6 @@ export class Toolbox {
     this.#call = call;
   }
 
-  declared(name: string): boolean {
-    return this.#descriptions.has(name);
-  }
-
   port(work: Work): typeof Tools {
     const pi = this.#pi;
     return {
@@ -43,7 +39,7 @@ export class Toolbox {
         }));
       },
       declare: ({ name, description, parameters, modelOnly }) => {
-        if (this.declared(name)) return;
+        if (this.#descriptions.has(name)) return;
         this.#descriptions.set(name, description);
         pi.registerTool({
           name,

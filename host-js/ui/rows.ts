@@ -1,14 +1,21 @@
 // The transcript: stamps are hidden, folded tool rows shrink to one line, and folds get a block.
 
-import type { AgentToolResult, ExtensionAPI, Theme, ToolRenderers } from "@earendil-works/pi-coding-agent";
+import type {
+  AgentToolResult,
+  ExtensionAPI,
+  ExtensionContext,
+  Theme,
+  ToolRenderers,
+} from "@earendil-works/pi-coding-agent";
 import { type Component, Container, stripTerminalSequences, Text, TruncatedText } from "@earendil-works/pi-tui";
 import type { Guest } from "../guest.ts";
 
 const STAMP = /^\[t\d+\]$/;
+const USER_STAMP = /(^|\n\n)(\[pleat: [^\n]*\]\n\n)?\[t\d+\]\s*$/;
 const PREVIEW_LINES = 10;
 
 type RenderResult = NonNullable<ToolRenderers["renderResult"]>;
-type FoldArguments = { since?: string; until?: string; note?: string } | undefined;
+
 type RowContext = Parameters<RenderResult>[3];
 
 export function registerRows(pi: ExtensionAPI, guest: Guest): void {
@@ -24,12 +31,26 @@ export function registerRows(pi: ExtensionAPI, guest: Guest): void {
     for (const id of folded.symmetricDifference(before.folded)) repaints.get(id)?.();
   });
 
-  pi.registerMarkdownTransformer((markdown, { messageType }) =>
-    messageType === "user" ? markdown.replace(/(^|\n\n)(\[pleat: [^\n]*\]\n\n)?\[t\d+\]\s*$/, "") : markdown,
+  pi.registerMarkdownTransformer((text, { messageType }) =>
+    messageType === "user" ? text.replace(USER_STAMP, "") : text,
   );
 
+  // pi puts the chosen message into the editor just after these events.
+  function cleanEditor(ctx: ExtensionContext): void {
+    if (ctx.mode !== "tui") return;
+    const { ui } = ctx;
+    setTimeout(
+      () => USER_STAMP.test(ui.getEditorText()) && ui.setEditorText(ui.getEditorText().replace(USER_STAMP, "")),
+      50,
+    ).unref();
+  }
+  pi.on("session_tree", (_event, ctx) => cleanEditor(ctx));
+  pi.on("session_start", ({ reason }, ctx) => (reason === "fork" ? cleanEditor(ctx) : undefined));
+
   pi.registerToolRenderer((name, next) => {
-    const inner = (guest.toolbox.declared(name) ? OURS[name] : undefined) ?? next() ?? {};
+    // Rows may be drawn before our tools are declared, so this goes by whether anyone else draws them.
+    const theirs = next();
+    const inner = theirs?.renderCall || theirs?.renderResult ? theirs : (OURS.get(name) ?? {});
     const collapsed = (row: RowContext): boolean => folded.has(row.toolCallId) && !row.expanded;
     // A renderer may reuse its last component, so it must never be handed one of ours.
     const own = (row: RowContext): RowContext =>
@@ -43,9 +64,7 @@ export function registerRows(pi: ExtensionAPI, guest: Guest): void {
             theme.fg("dim", `▸ ${callLine(name, args)}`),
             inner.renderShell === "self" ? row.outputPad : 0,
           );
-        return (
-          inner.renderCall?.(args, theme, own(row)) ?? new TruncatedText(theme.fg("toolTitle", callLine(name, args)))
-        );
+        return inner.renderCall?.(args, theme, own(row)) ?? title(name, args, theme);
       },
       renderResult(result, options, theme, row) {
         if (collapsed(row)) return new Collapsed();
@@ -70,6 +89,9 @@ function callLine(name: string, args: unknown): string {
   return safe([name, ...values.map((value) => String(value).slice(0, 200))].join(" ")).replace(/\s+/g, " ");
 }
 
+const title = (name: string, args: unknown, theme: Theme): Component =>
+  new TruncatedText(theme.fg("toolTitle", theme.bold(callLine(name, args))));
+
 const textOf = (result: AgentToolResult<unknown>): string =>
   safe(result.content.flatMap((block) => (block.type === "text" ? [block.text] : [])).join("\n"));
 
@@ -93,18 +115,18 @@ const labelled: RenderResult = (result, options, theme, row) => {
   if (!label) return plainResult(result, options, theme, row);
   const heading = theme.fg("accent", `${options.expanded ? "▾" : "▸"} ${safe(label)}`);
   const body = options.expanded
-    ? theme.fg("toolOutput", [safe((row.args as FoldArguments)?.note), textOf(result)].join("\n").trim())
+    ? theme.fg(
+        "toolOutput",
+        [safe((row.args as { note?: string } | undefined)?.note), textOf(result)].join("\n").trim(),
+      )
     : row.keyHint("app.tools.expand", "for the note");
   return new Text(`${heading}\n${body}`, 0, 0);
 };
 
-const OURS: Record<string, ToolRenderers> = {
-  fold: {
-    renderCall(args, theme) {
-      const { since, until } = (args as FoldArguments) ?? {};
-      return new TruncatedText(theme.fg("toolTitle", callLine("fold", [since ?? "", until ? `to ${until}` : ""])));
-    },
-    renderResult: labelled,
-  },
-  fork: { renderResult: labelled },
-};
+const OURS = new Map<string, ToolRenderers>([
+  [
+    "fold",
+    { renderCall: (args, theme) => title("fold", { ...(args as object), note: null }, theme), renderResult: labelled },
+  ],
+  ["fork", { renderResult: labelled }],
+]);

@@ -59,6 +59,8 @@ export async function world(t, options = {}) {
     const { extensions, tools = [], manager, without } = { ...options, ...more };
     Object.assign(w, await startPi(home, { extensions, tools: [runTool, ...tools], manager, without }));
   };
+  const checkNoFault = () =>
+    assert.deepEqual([...w.errors, ...w.warnings().filter((text) => text.includes("internal fault"))], []);
   const w = {
     provider,
     home,
@@ -98,7 +100,7 @@ export async function world(t, options = {}) {
     },
     /** Opens the session file anew, after `rewrite` has had its lines. */
     async restart({ rewrite = (lines) => lines, file = w.file, ...more } = {}) {
-      assert.deepEqual(w.errors, []);
+      checkNoFault();
       await w.stop();
       writeFileSync(file, rewrite(readFileSync(file, "utf8").split(/(?<=\n)/)).join(""));
       await start({ ...more, manager: SessionManager.open(file) });
@@ -107,7 +109,7 @@ export async function world(t, options = {}) {
   await start();
   cleanups.push(async () => {
     await w.stop();
-    if (!options.expectsErrors) assert.deepEqual(w.errors, []);
+    if (!options.expectsErrors) checkNoFault();
   });
   return w;
 }

@@ -142,7 +142,7 @@ test("a 50 MB tool result", async (t) => {
 });
 
 test("a trap costs one warning, and the state comes back from the session", async (t) => {
-  const w = await world(t, { rollover: true });
+  const w = await world(t, { rollover: true, expectsErrors: true });
   await w.prompt("Go.", think("bound", run("alpha")), fold("t2"));
   const before = w.warnings().length;
   // An import that throws poisons the instance, as a panic does.
@@ -163,7 +163,7 @@ test("a trap costs one warning, and the state comes back from the session", asyn
 });
 
 test("a fault that keeps coming back never stops the agent", async (t) => {
-  const w = await world(t);
+  const w = await world(t, { expectsErrors: true });
   await w.prompt("Go.", run("alpha"), fold("t2"));
   const manager = w.session.sessionManager;
   t.mock.method(manager, "getLeafId", () => {

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::rc::Rc;
 
-use hashbrown::HashSet;
+use hashbrown::HashMap;
 use serde_json::Value;
 
 use super::measure::Measures;
@@ -53,7 +53,7 @@ pub struct Branch {
     last_was_stamped: bool,
     /// The response whose results may still come.
     caller: Option<usize>,
-    own_edits: HashSet<Row>,
+    own_edits: HashMap<Row, Option<usize>>,
 }
 
 impl Branch {
@@ -81,7 +81,7 @@ impl Branch {
             stamps_after,
             last_was_stamped: true,
             caller: None,
-            own_edits: HashSet::new(),
+            own_edits: HashMap::new(),
         }
     }
 
@@ -168,7 +168,7 @@ impl Branch {
         match head.kind {
             Kind::Message(role) => self.push_message(row, role, &head),
             Kind::Compaction { first_kept } => self.compact(row, first_kept, &head),
-            Kind::Edit { target, omits } => self.edit(row, target, omits),
+            Kind::Edit { target, text_bytes } => self.edit(row, target, text_bytes),
             Kind::Other => {}
         }
         let says_more =
@@ -241,10 +241,10 @@ impl Branch {
         affected.chain([at]).for_each(|slot| self.reshape(slot));
     }
 
-    fn edit(&mut self, row: Row, target: Option<Row>, omits: bool) {
+    fn edit(&mut self, row: Row, target: Option<Row>, text_bytes: Option<usize>) {
         let Some(at) = target.and_then(|target| self.slot_of(target)) else { return };
-        let slot = &mut self.slots[at];
-        if self.own_edits.remove(&slot.row) && omits == (slot.form.shape == Shape::Omitted) {
+        let (slot, omits) = (&mut self.slots[at], text_bytes.is_none());
+        if self.own_edits.remove(&slot.row) == Some(text_bytes) {
             slot.stored = slot.form;
             return self.note_lag(at);
         }
@@ -274,7 +274,9 @@ impl Branch {
                     self.threads[thread].members.clone().into_iter().for_each(|slot| self.reshape_turn(slot));
                 }
             }
-            Record::Edits { targets } => self.own_edits = targets.iter().filter_map(|id| self.log.row(id)).collect(),
+            Record::Edits { targets } => {
+                self.own_edits = targets.iter().filter_map(|(id, bytes)| Some((self.log.row(id)?, *bytes))).collect()
+            }
             Record::PromptChanged => self.invalidate(0),
             Record::ForkStarted { handle, task, .. } => {
                 let about =

@@ -3,6 +3,7 @@
 use std::collections::VecDeque;
 
 use hashbrown::HashMap;
+use serde_json::Value;
 
 use super::{Branch, Shape};
 use crate::ports::hooks::{Draft, MessageKey, Patch};
@@ -28,14 +29,17 @@ pub fn drafts(branch: &mut Branch) -> Vec<Draft> {
     }
     let (returning, changing): (Vec<usize>, Vec<usize>) =
         branch.lagging.iter().partition(|&&at| branch.slots[at].is_stored_omitted());
-    let order: Vec<usize> = changing.into_iter().rev().chain(returning).collect();
-    let marker = Record::Edits { targets: order.iter().map(|&at| branch.id_of(at)).collect() };
-    let edit = |&at: &usize| {
-        let content = (branch.slots[at].form.shape != Shape::Omitted).then(|| branch.content(at).to_string());
-        Draft::Edit((branch.id_of(at), content))
-    };
-    let marker = Draft::Custom((marker.custom_type(), marker.wrapped().to_string()));
-    std::iter::once(marker).chain(order.iter().map(edit)).collect()
+    let (mut targets, mut edits) = (Vec::new(), Vec::new());
+    for at in changing.into_iter().rev().chain(returning) {
+        let content = (branch.slots[at].form.shape != Shape::Omitted).then(|| branch.content(at));
+        let text_bytes = |content: &Value| {
+            content.as_array().into_iter().flatten().filter_map(|block| block["text"].as_str()).map(str::len).sum()
+        };
+        targets.push((branch.id_of(at), content.as_ref().map(text_bytes)));
+        edits.push(Draft::Edit((branch.id_of(at), content.as_ref().map(Value::to_string))));
+    }
+    let marker = Record::Edits { targets };
+    std::iter::once(Draft::Custom((marker.custom_type(), marker.wrapped().to_string()))).chain(edits).collect()
 }
 
 /// The same changes for one request, whose messages other extensions may have added to or thinned.

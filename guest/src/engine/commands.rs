@@ -67,7 +67,7 @@ impl Engine {
     pub fn search(self: &Rc<Self>, job: Job, query: String) {
         let (engine, request) = (
             self.clone(),
-            Request { query: Some(query), limit: Some(SEARCH_LIMIT), no_file: true, ..Request::default() },
+            Request { query: Some(query), limit: Some(SEARCH_LIMIT), for_user: true, ..Request::default() },
         );
         self.jobs.start(job, |_| async move { engine.recall.answer(&request, None).await });
     }

@@ -9,6 +9,9 @@ use crate::ports::{self, Level};
 use crate::session::{Record, Stamp};
 use crate::{plain, toolbox, words};
 
+/// pi joins a user's blocks as they are, and only recognises a skill invocation before a blank line.
+const USER_GAP: &str = "\n\n";
+
 /// If another extension discards this many batches in a row, requests are only patched.
 const MOST_UNHEEDED: u32 = 3;
 
@@ -18,30 +21,20 @@ impl Engine {
             return None;
         }
         let stamp = self.shelf.active().last_stamp.next();
-        // Two newlines, or pi no longer recognises a bare skill invocation.
-        let user_tag = format!("\n\n{}", stamp.tag());
-        let (text, bytes, cue, tag) = match &arrival {
-            // Sent again from /tree or /fork, a message holds the very stamp that it is about to get.
-            Arrival::User(text) => (
-                text.rsplit_once(&user_tag).map(|(before, after)| [before, after].concat()),
-                text.len(),
-                Default::default(),
-                user_tag,
-            ),
-            Arrival::ToolResult(result) => {
-                (None, result.text_bytes as usize, self.touch_cue(&result.call_id), stamp.tag())
+        let (text, bytes, cue, gap) = match &arrival {
+            Arrival::User(text) => {
+                // Sent again from /tree or /fork, a message holds the very stamp that it is about to get.
+                let without = text.rsplit_once(&format!("{USER_GAP}{}", stamp.tag()));
+                (without.map(|(before, after)| [before, after].concat()), text.len(), Default::default(), USER_GAP)
             }
+            Arrival::ToolResult(result) => (None, result.text_bytes as usize, self.touch_cue(&result.call_id), ""),
         };
         let warning = self.rollover.warning(bytes, || self.usable());
         let mark = Record::Stamp { n: stamp, cued: cue.given, warned: warning.is_some() }.stored().to_string();
         let wants_turn_end = matches!(arrival, Arrival::ToolResult(_))
             && (self.turn_has_work.get() || self.owes_edits() || self.is_filling(bytes));
-        Some(Stamping {
-            text,
-            blocks: cue.text.into_iter().chain(warning).chain([tag]).collect(),
-            mark,
-            wants_turn_end,
-        })
+        let blocks = cue.text.into_iter().chain(warning).chain([stamp.tag()]).map(|block| format!("{gap}{block}"));
+        Some(Stamping { text, blocks: blocks.collect(), mark, wants_turn_end })
     }
 
     fn owes_edits(&self) -> bool {

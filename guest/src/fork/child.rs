@@ -51,7 +51,7 @@ impl Child<'_> {
         };
         let mut auto_fold = AutoFold::default();
         loop {
-            self.report(say!("fork-thinking"));
+            self.report(1, say!("fork-thinking"));
             services.disk.scan();
             if services.auto_fold {
                 self.with_line(|line| auto_fold.consider(line, &situation, || true))
@@ -103,8 +103,8 @@ impl Child<'_> {
         }
     }
 
-    fn report(&self, doing: String) {
-        let turn = self.branch.borrow().responses.max(1);
+    fn report(&self, responses_to_come: u32, doing: String) {
+        let turn = self.branch.borrow().responses + responses_to_come;
         self.services.running.borrow_mut().insert(self.handle.to_owned(), say!("fork-activity", turn, doing));
         self.services.jobs.host.redraw();
     }
@@ -112,7 +112,7 @@ impl Child<'_> {
     async fn run(&self, block: &Value, cut_off: bool) -> Value {
         let name = block["name"].as_str().unwrap_or_default();
         let call = Call { id: String::new(), name: name.to_owned(), arguments: block["arguments"].clone() };
-        self.report(call.gist());
+        self.report(0, call.gist());
         let jobs = &self.services.jobs;
         let answer = match name {
             _ if cut_off => Err(say!("fork-cut-off")),

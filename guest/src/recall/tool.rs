@@ -25,9 +25,9 @@ pub struct Request {
     pub limit: Option<f64>,
     pub turn: Option<String>,
     pub cursor: Option<String>,
-    /// Matches past the limit are only counted, as when the user searches.
+    /// The user is searching: no hints, and matches past the limit are only counted.
     #[serde(skip)]
-    pub no_file: bool,
+    pub for_user: bool,
 }
 
 impl Recall {
@@ -73,8 +73,9 @@ impl Recall {
         let catalog = self.catalog.borrow();
         let mut text = listing::lines(&catalog, &covered, shown);
         text += &match rest.len() {
+            0 if request.for_user => String::new(),
             0 => say!("recall-hint"),
-            more if request.no_file => say!("recall-more", more),
+            more if request.for_user => say!("recall-more", more),
             more => {
                 match self.jobs.host.write_side(&self.overflow_name(query), &listing::lines(&catalog, &covered, rest)) {
                     Ok(path) => say!("recall-overflow", more, path),

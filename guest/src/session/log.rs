@@ -58,9 +58,10 @@ pub enum Kind {
     Compaction {
         first_kept: Option<Row>,
     },
+    /// `text_bytes` is none if it omits its target.
     Edit {
         target: Option<Row>,
-        omits: bool,
+        text_bytes: Option<usize>,
     },
     /// Nothing that the model sees.
     Other,
@@ -84,7 +85,7 @@ const HEAD_FIELDS: [&str; 13] = [
     "/message/excludeFromContext",
     "/firstKeptEntryId",
     "/targetId",
-    "/replacement",
+    "/replacement/content",
     "/message/pleat",
     "/message/details/pleat",
     "/details/pleat",
@@ -138,7 +139,10 @@ impl Log {
             ("custom_message", _) => Kind::Message(Role::Extension),
             ("branch_summary", _) => Kind::Message(Role::BranchSummary),
             ("compaction", _) => Kind::Compaction { first_kept: named(first_kept) },
-            ("context_edit", _) => Kind::Edit { target: named(target), omits: replacement.size() == 0 },
+            ("context_edit", _) => Kind::Edit {
+                target: named(target),
+                text_bytes: (replacement.size() > 0).then(|| text_bytes(replacement)),
+            },
             _ => Kind::Other,
         };
         let (id, parent): (Rc<str>, _) = (id.get().unwrap_or("").into(), named(parent));
@@ -195,4 +199,12 @@ impl Log {
         beside.into_iter().for_each(|(key, value)| data[key] = value);
         self.entries.append(&record.custom_type(), &data.to_string())
     }
+}
+
+fn text_bytes(content: Cell) -> usize {
+    #[derive(serde::Deserialize)]
+    struct Block<'a> {
+        text: Option<&'a str>,
+    }
+    content.get::<Vec<Block>>().into_iter().flatten().filter_map(|block| block.text).map(str::len).sum()
 }

@@ -30,9 +30,10 @@ pub enum Record {
     Unfold {
         handle: String,
     },
-    /// The edits to these entries that follow at once are ours.
+    /// The edits that follow at once are ours: their targets, with the bytes of text in each
+    /// replacement. That tells them from someone else's after a crash has cut the batch short.
     Edits {
-        targets: Vec<String>,
+        targets: Vec<(String, Option<usize>)>,
     },
     /// The head of the request changed, which voids bound reasoning.
     PromptChanged,

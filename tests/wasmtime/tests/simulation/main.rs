@@ -155,7 +155,17 @@ fn random_sessions_keep_every_promise() -> Result<()> {
         };
         match std::panic::catch_unwind(std::panic::AssertUnwindSafe(session)) {
             Ok(Ok(())) => kinds.extend(world.model.handles.iter().map(|handle| handle[..2].to_owned())),
-            failure => panic!("PLEAT_SEED={seed} fails: {:?}", failure.ok()),
+            failure => {
+                world
+                    .agent
+                    .pleat
+                    .host()
+                    .session
+                    .branch()
+                    .into_iter()
+                    .for_each(|entry| eprintln!("{:.400}", entry.to_string()));
+                panic!("PLEAT_SEED={seed} fails on the branch above: {:?}", failure.ok())
+            }
         }
     }
     assert_eq!(kinds.into_iter().collect::<Vec<_>>(), ["af", "cp", "cw", "ep", "fk"], "every kind of thread was made");

@@ -1,0 +1,51 @@
+// The real TUI, at 80 columns in tmux.
+
+import assert from "node:assert/strict";
+import { execFileSync, spawnSync } from "node:child_process";
+import { test } from "node:test";
+import { PACKAGE, PI_CLI } from "../rig/home.ts";
+import { bash, call, fold, place, say, until } from "./kit.js";
+
+const skip = spawnSync("tmux", ["-V"]).status !== 0 && "tmux is not installed";
+
+test("folds, forks and the archive on screen, with no stamp in sight", { skip }, async (t) => {
+  const { home, provider, cleanups } = await place(t);
+  const tmux = (...args) =>
+    execFileSync("tmux", ["-u", "-S", `${home.root}/tmux`, ...args], { encoding: "utf8", env: home.env });
+  const screen = () => tmux("capture-pane", "-p");
+  const shows = (pattern) => until(() => pattern.test(screen())).catch(() => assert.match(screen(), pattern));
+  const press = (key, pattern) => (tmux("send-keys", key), shows(pattern));
+  async function enter(text, pattern) {
+    tmux("send-keys", "-l", text);
+    await shows(new RegExp(text.replace(/^\//, "")));
+    await press("Enter", pattern);
+  }
+  tmux("new-session", "-d", "-x", "80", "-y", "50", "-c", home.cwd, process.execPath, PI_CLI, "-e", PACKAGE);
+  cleanups.push(() => tmux("kill-server"));
+  await shows(/main • /);
+
+  provider.script.push(bash("echo zeb''ra"), fold("t2", "The secret note."), say("Built."));
+  await enter("Build it.", /▸ bash echo[^]*▸ ep-.{8} t2 2 messages[^]*Built\.[^]*pleat: 1 thread/);
+  assert.doesNotMatch(screen(), /zebra|The secret note/);
+  await press("C-o", /zebra[^]*The secret note\./);
+  await press("C-o", /▸ ep-/);
+
+  const finish = Promise.withResolvers();
+  provider.script.push(call("fork", { task: "Dig." }), bash("echo dug"), () => finish.promise, say("Forked."));
+  await enter("Fork it.", /fk-.{8} 0:\d\d turn 2, waiting for the model/);
+  await enter("/forks", /── Forks[^]*bash result ---\n dug/);
+  finish.resolve(say("All dug."));
+  await shows(/finished[^]*All dug\./);
+  await press("Escape", /▸ fk-.{8} finished[^]*Forked\./);
+
+  await enter("/episodes", /In the window: .*\n ░+█[^]*Saved so far[^]*→ fk-/);
+  await enter("zebra", /ep-.{8} t2 bash: zebra/);
+  await press("Escape", /Search: zebra/);
+  await press("Escape", /Forked\./);
+
+  await enter("/reload", /Reloaded/);
+  await shows(/Build it\.[^]*▸ bash echo[^]*▸ ep-[^]*Fork it\./);
+  assert.doesNotMatch(screen(), /\[t\d+\]|internal fault/);
+  await enter("/fork", /Fork from/);
+  await press("Enter", /─\n ?Fork it\. *\n─/);
+});
