@@ -30,7 +30,7 @@ pub struct Cue {
 }
 
 impl TouchCues {
-    fn follow(&mut self, branch: &Branch) {
+    fn follow(&mut self, branch: &Branch, disk: &Disk) {
         if self.cursor.is_lost(branch) {
             *self = Self::default();
         }
@@ -47,11 +47,7 @@ impl TouchCues {
             }
         }
         for thread in new {
-            branch.threads[thread]
-                .about
-                .files
-                .iter()
-                .for_each(|file| self.threads.entry_ref(file).or_default().push(thread));
+            disk.files_of(&branch.threads[thread]).for_each(|file| self.threads.entry(file).or_default().push(thread));
         }
     }
 
@@ -64,7 +60,7 @@ impl TouchCues {
     /// Whether a shell command's result should wait for a scan, so that it can carry its own cue.
     /// Otherwise the cue comes with a later result.
     pub fn worth_waiting(&mut self, branch: &Branch, disk: &Disk, command: &str) -> bool {
-        self.follow(branch);
+        self.follow(branch, disk);
         let named = |word: &str| !self.unmentioned(branch, &disk.paths.name(word)).is_empty();
         let mut words = command
             .split(|c: char| c.is_whitespace() || "\"'<>;|&()=".contains(c))
@@ -75,7 +71,7 @@ impl TouchCues {
 
     /// For a result whose call used `files`, and for whatever else has changed on disk meanwhile.
     pub fn cue(&mut self, branch: &Branch, disk: &Disk, files: &[String]) -> Cue {
-        self.follow(branch);
+        self.follow(branch, disk);
         let now = disk.mark();
         let since = self.disk_mark.replace(now).unwrap_or(now.saturating_sub(1));
         let changes = disk.changes(since..now);

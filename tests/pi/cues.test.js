@@ -57,7 +57,7 @@ test("nagging: open items come once, newest first, within their cap, and only if
 test("a compaction is followed by one notice, in the very next request", async (t) => {
   const settings = { episodes: { autoFold: false }, compaction: { keepRecentTokens: 3000 } };
   const w = await world(t, { settings, model: { contextWindow: 40_000 }, before });
-  await w.prompt("Go.", edit("a.txt", "a", "A"), ...logs("work", 12));
+  await w.prompt("Go.", edit(`${w.home.cwd}/a.txt`, "a", "A"), ...logs("work", 12));
   const first = w.provider.requests.find((request) => request.body.tools && request.text.includes("<summary>"));
   assert.match(first.text, /summary replaced \(t1-t\d+\) are archived as cp-/);
   assert.equal(count(w, "summary replaced"), 1);

@@ -1,7 +1,9 @@
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { test } from "node:test";
+import { archived, inMemory } from "../../bench/speed/measure.ts";
 import { isSummaryRequest } from "../rig/provider.ts";
+import { startPi } from "../rig/session.ts";
 import { call, fold, handleIn, log, logs, run, say, textOf, think, tool, until, world } from "./kit.js";
 
 const [START, REMAINING, RECALL, NOTES] = [
@@ -121,6 +123,41 @@ test("threshold, overflow and /compact all roll over with no model call, after o
   assert.equal(windows(w).length, 3);
   assert.ok(!w.provider.requests.some(isSummaryRequest));
   assert.match(w.branch().findLast((entry) => entry.type === "compaction").summary, /had been answered/);
+});
+
+test("a closed window has cues like any thread", async (t) => {
+  const w = await on(t, { before: (home) => home.repository({ "a.txt": "a" }) });
+  await w.prompt("Go.", call("read", { path: "a.txt" }), start);
+  w.home.write("a.txt", "changed");
+  assert.match(await w.use("read", { path: "a.txt" }), /a\.txt is in cw-/);
+  assert.match(await w.use("recall", { turn: "t2" }), /changed since cw-.{8} was archived: a\.txt/);
+});
+
+test("another session of the process hears of the switch before its next prompt", async (t) => {
+  const w = await on(t);
+  await w.prompt("Hi.");
+  const other = await startPi(w.home);
+  await other.session.prompt("/context-management off");
+  await other.stop();
+  await w.prompt("Again.");
+  assert.match(w.seen, /is now off.*\nAgain\./);
+  assert.equal(offered(w), 0);
+});
+
+test("history is complete on a branch of 100,000 entries", async (t) => {
+  const messages = Array.from({ length: 100_000 }, (_, n) => ({
+    type: "message",
+    message: { role: "user", content: `entry number${n}x`, timestamp: n },
+  }));
+  const w = await on(t, { manager: inMemory({ cwd: "/" }, archived(messages)) });
+  for (const n of [0, 99_999]) {
+    const { items } = await json(w, RECALL, { source: "history", action: "search", query: `number${n}x` });
+    assert.equal(
+      (await json(w, RECALL, { source: "history", action: "read", id: items[0].id })).text,
+      `entry number${n}x`,
+    );
+  }
+  assert.ok((await json(w, RECALL, { source: "history", action: "search", query: "entry" })).total >= 100_000);
 });
 
 test("failed save: the window stays, and the model and the user are told", async (t) => {

@@ -5,10 +5,12 @@
 //! gap: for one request with patches, and for good with drafts.
 
 mod branch;
+mod derive;
 pub mod edits;
 mod follow;
 mod measure;
 mod render;
+mod shape;
 mod shelf;
 mod slot;
 mod thread;
@@ -18,5 +20,5 @@ pub use branch::{Branch, Marked};
 pub use follow::Cursor;
 pub use render::{PASTE_CHARS, drop_thinking, text_block};
 pub use shelf::{Found, SharedBranch, Shelf};
-pub use slot::{Shape, Slot};
+pub use slot::Shape;
 pub use thread::{Digest, Thread, ThreadKind, window_handle};

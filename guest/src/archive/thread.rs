@@ -66,6 +66,7 @@ impl About {
     pub fn summary(&self) -> String {
         let (range, messages) = (self.first.through(self.last), words::count(self.messages as usize, "message"));
         match self.tokens {
+            0 if self.messages == 0 => range,
             0 => format!("{range} {messages}"),
             tokens => say!("thread-summary", range, messages, tokens = words::round(tokens)),
         }

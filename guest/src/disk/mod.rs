@@ -20,7 +20,7 @@ use futures::lock::Mutex;
 pub use journal::Changes;
 pub use paths::Paths;
 
-use crate::archive::Shelf;
+use crate::archive::{Shelf, Thread, ThreadKind};
 use crate::jobs::Jobs;
 use crate::ports::Row;
 use crate::session::record::Scan;
@@ -66,6 +66,13 @@ impl Disk {
         let confined = matches!(call.name.as_str(), "edit" | "write")
             && uses.iter().any(|used| !matches!(used.how, Use::Read { .. }));
         Effect { files, read_only: call.is_read_only(), confined }
+    }
+
+    /// The files that a thread relied on. pi lists a compaction's as the model wrote them.
+    pub fn files_of<'a>(&'a self, thread: &'a Thread) -> impl Iterator<Item = String> + 'a {
+        let name =
+            |file: &String| if thread.kind == ThreadKind::Compacted { self.paths.name(file) } else { file.clone() };
+        thread.about.files.iter().map(name)
     }
 
     /// Holds a tool back until the disk as it was is on record.

@@ -70,7 +70,7 @@ impl Engine {
             jobs.warn_once(say!("tool-clash", taken = words::list(&taken, 4), lost = words::list(&lost, 4)));
         }
         let engine = Rc::new(Self {
-            rollover: Rollover::open(jobs.clone(), shelf.clone(), may_start_runs),
+            rollover: Rollover::open(jobs.clone(), shelf.clone(), disk.clone(), may_start_runs),
             recall: Rc::new(Recall::new(jobs.clone(), shelf.clone(), disk.clone())),
             jobs,
             shelf,

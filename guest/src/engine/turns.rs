@@ -73,29 +73,29 @@ impl Engine {
     }
 
     pub fn request_starts(&self) -> bool {
-        // A change of model or tools in the middle of a run comes with a system message.
-        let new_prompt = {
-            let branch = self.shelf.active();
-            branch.last_system.filter(|&at| Some(at) > branch.last_response)
-        };
-        if new_prompt.is_some() {
-            self.refresh();
-        }
+        self.note_new_prompt();
         self.rollover.check_draft();
         if !self.offered.borrow().is_empty() {
             self.disk.scan();
         }
         self.consider_auto_fold();
-        let mut branch = self.shelf.active();
-        let rewritten = !self.model.borrow().as_ref().is_some_and(|model| model.appends_system);
-        if rewritten && new_prompt.is_some_and(|at| branch.replays_bound_thinking_before(at)) {
-            let _ = branch.append(&Record::PromptChanged, Vec::new());
-        }
-        let lags = branch.lags();
+        let lags = self.shelf.active().lags();
         if !lags {
             self.unheeded.set(0);
         }
         lags
+    }
+
+    /// A change of prompt, tools or model comes with a system message. It is noted before any
+    /// auto-fold, since `ask` later resumes from the view just before that.
+    fn note_new_prompt(&self) {
+        let mut branch = self.shelf.active();
+        let Some(prompt) = branch.last_system.filter(|&at| Some(at) > branch.last_response) else { return };
+        self.refresh();
+        let appended = self.model.borrow().as_ref().is_some_and(|model| model.appends_system);
+        if !appended && branch.replays_bound_thinking_before(prompt) {
+            let _ = branch.append(&Record::PromptChanged, Vec::new());
+        }
     }
 
     pub fn patch_request(&self, messages: &[MessageKey]) -> Vec<Patch> {

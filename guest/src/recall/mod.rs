@@ -128,7 +128,7 @@ impl Recall {
             let changes = Some(thread.ended)
                 .filter(|_| !thread.about.files.is_empty())
                 .map(|row| self.disk.changes_since(row))?;
-            let files = words::list(thread.about.files.iter().filter(|name| changes.has(name)), STALE_FILES);
+            let files = words::list(self.disk.files_of(thread).filter(|name| changes.has(name)), STALE_FILES);
             (!files.is_empty()).then(|| say!("stale", handle, files))
         };
         let notes: Vec<String> = distinct.filter_map(note).take(STALE_THREADS).collect();

@@ -15,6 +15,7 @@ use std::cell::{Cell, Ref, RefCell};
 use std::rc::Rc;
 
 use crate::archive::Shelf;
+use crate::disk::Disk;
 use crate::jobs::Jobs;
 use crate::ports::Delivery;
 use crate::ports::views::RolloverState;
@@ -31,6 +32,7 @@ const TOOLS: [&str; 4] = [START, REMAINING, RECALL, UPDATE_NOTES];
 pub struct Rollover {
     jobs: Rc<Jobs>,
     shelf: Rc<Shelf>,
+    disk: Rc<Disk>,
     ledger: RefCell<Ledger>,
     may_start_runs: bool,
     /// The setting, and whether the tools are on. They differ until a run settles.
@@ -46,10 +48,11 @@ pub struct Rollover {
 }
 
 impl Rollover {
-    pub fn open(jobs: Rc<Jobs>, shelf: Rc<Shelf>, may_start_runs: bool) -> Rc<Self> {
+    pub fn open(jobs: Rc<Jobs>, shelf: Rc<Shelf>, disk: Rc<Disk>, may_start_runs: bool) -> Rc<Self> {
         let rollover = Rc::new(Self {
             jobs,
             shelf,
+            disk,
             ledger: Default::default(),
             may_start_runs,
             enabled: false.into(),
@@ -60,26 +63,34 @@ impl Rollover {
             recovering: false.into(),
             first_window: uuid::Uuid::new_v4().to_string(),
         });
-        rollover.reload();
+        rollover.enabled.set(rollover.load());
+        rollover.activate();
         rollover.recover();
         rollover
     }
 
+    fn load(&self) -> bool {
+        config::load(&*self.jobs.host).inspect_err(|broken| self.jobs.warn_once(broken.clone())).unwrap_or(false)
+    }
+
     pub fn reload(&self) {
-        let enabled = config::load(&*self.jobs.host).inspect_err(|broken| self.jobs.warn_once(broken.clone()));
-        self.enabled.set(enabled.unwrap_or(false));
-        self.activate();
+        self.switch(self.load());
     }
 
     pub fn set(&self, enabled: bool) -> Result<String, String> {
         config::save(&*self.jobs.host, enabled)?;
+        self.switch(enabled);
+        Ok(self.state().description)
+    }
+
+    /// Turned on at idle, the contract waits for the next prompt. Turned off in a run, the tools
+    /// stay until it settles.
+    fn switch(&self, enabled: bool) {
         self.enabled.set(enabled);
         self.activate();
-        // Turned on at idle, the contract waits for the next prompt; turned off in a run, the end waits for it to settle.
         if enabled == self.running.get() {
             self.publish(Delivery::Quietly);
         }
-        Ok(self.state().description)
     }
 
     pub fn state(&self) -> RolloverState {

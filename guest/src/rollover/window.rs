@@ -3,7 +3,8 @@
 use std::rc::Rc;
 
 use super::{Rollover, UPDATE_NOTES, opening};
-use crate::archive::window_handle;
+use crate::archive::{Branch, window_handle};
+use crate::fold::Line;
 use crate::ports::hooks::{Compaction, CompactionChoice, CompactionReason};
 use crate::ports::{Delivery, Level};
 use crate::session::{Record, Role};
@@ -23,8 +24,15 @@ impl Rollover {
             ledger.request.as_ref().map_or_else(|| uuid::Uuid::new_v4().to_string(), |request| request.0.clone());
         let heading =
             say!("opening", current, previous, first, handle = window_handle(&current), contract = say!("contract"));
-        let summary = opening::opening(&self.shelf.main.borrow(), &ledger.notes, heading, usable);
-        Compaction { summary, details: Record::Window { first, previous, current, continues }.wrapped().to_string() }
+        self.shelf.active().measure();
+        let (branch, line) =
+            (self.shelf.main.borrow(), Line { branch: &self.shelf.main, disk: &self.disk, marks: None });
+        let summary = opening::opening(&branch, &ledger.notes, heading, usable);
+        let view: Vec<usize> = branch.view().collect();
+        let (files, tokens) =
+            (line.files(&view, &line.changes(branch.window_start..usize::MAX)), spoken_tokens(&branch));
+        let record = Record::Window { first, previous, current, continues, tokens, files };
+        Compaction { summary, details: record.wrapped().to_string() }
     }
 
     pub fn has_request(&self) -> bool {
@@ -73,15 +81,8 @@ impl Rollover {
             return CompactionChoice::Proceed;
         }
         let window = self.open_window(usable, self.has_request());
-        let mut branch = self.shelf.active();
-        branch.measure();
-        let spoken = branch.view().map(|at| &branch.slots[at]).filter(|slot| slot.role != Role::System);
-        let size = |slot: &crate::archive::Slot| match slot.role {
-            // Its size includes the system prompt, which stays.
-            Role::Summary => plain::tokens(branch.log.value(slot.row, "/summary").as_str().map_or(0, str::len)),
-            _ => slot.tokens,
-        };
-        let frees = spoken.map(size).sum::<u32>() > plain::tokens(window.summary.len());
+        let branch = self.shelf.active();
+        let frees = spoken_tokens(&branch) > plain::tokens(window.summary.len());
         let again = branch.summary.is_some_and(|opened| branch.window_start == opened);
         let unused = again
             && branch.slots[branch.window_start..]
@@ -161,4 +162,10 @@ impl Rollover {
             }
         });
     }
+}
+
+/// The size of the view without the system prompt, which a rollover does not free.
+fn spoken_tokens(branch: &Branch) -> u32 {
+    let spoken = branch.view().map(|at| &branch.slots[at]).filter(|slot| slot.role != Role::System);
+    spoken.map(|slot| slot.tokens).sum::<u32>() - branch.summary.map_or(0, |at| branch.body(at).system_tokens)
 }

@@ -79,6 +79,9 @@ pub enum Record {
         current: String,
         /// The agent asked for it and was not aborted, so its work must go on.
         continues: bool,
+        /// Of the window that closed.
+        tokens: u32,
+        files: Vec<String>,
     },
     Continuation,
 }

@@ -25,10 +25,12 @@ impl Session {
     /// Reads a session file of format 1 to 3. As in pi, a line that is not JSON is skipped.
     pub fn parse(file: &[u8]) -> Result<Self> {
         let text = String::from_utf8_lossy(file);
-        let lines = text.trim_start_matches('\u{feff}').lines();
-        let mut values = lines
-            .filter_map(|line| serde_json::from_str::<Value>(&drop_lone_surrogates(line)).ok())
-            .filter(Value::is_object);
+        let lines = text.trim_start_matches('\u{feff}').lines().zip(1..).filter(|(line, _)| !line.trim().is_empty());
+        let parse = |(line, number): (&str, u32)| {
+            let value = serde_json::from_str(&drop_lone_surrogates(line)).map(with_integers);
+            value.inspect_err(|error| eprintln!("line {number} is skipped: {error}")).ok()
+        };
+        let mut values = lines.filter_map(parse).filter(Value::is_object);
         let header = values.next().filter(|header| header["type"] == "session");
         match header.ok_or_else(|| format_err!("this is not a pi session: it does not begin with a session header in UTF-8"))?["version"].as_u64() {
             None | Some(1) => Ok(Self::from_format_1(values)),
@@ -89,4 +91,39 @@ fn drop_lone_surrogates(line: &str) -> String {
         }
     }
     kept + &line[copied..]
+}
+
+/// To JavaScript `1.0` is `1`.
+fn with_integers(value: Value) -> Value {
+    match value {
+        Value::Array(items) => items.into_iter().map(with_integers).collect(),
+        Value::Object(fields) => fields.into_iter().map(|(key, value)| (key, with_integers(value))).collect(),
+        _ => value.as_f64().filter(|n| value.is_f64() && n.fract() == 0.0).map_or(value, |n| (n as i64).into()),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    /// Against the standard library's UTF-16 decoder, on random escapes.
+    #[test]
+    fn fuzzed_strings_lose_only_their_lone_surrogates() {
+        let mut random = fastrand::Rng::with_seed(4);
+        for _ in 0..5000 {
+            let units: Vec<u16> = (0..6).map(|_| [0xd83d, 0xde00, 0x5c, 0x75, 0xe9][random.usize(..5)]).collect();
+            let escape = |&unit: &u16| {
+                if unit == 0x5c {
+                    r"\\".into()
+                } else if unit == 0x75 {
+                    "u".into()
+                } else {
+                    format!("\\u{unit:04x}")
+                }
+            };
+            let line = super::drop_lone_surrogates(&format!("\"{}\"", units.iter().map(escape).collect::<String>()));
+            assert_eq!(
+                serde_json::from_str::<String>(&line).unwrap(),
+                char::decode_utf16(units).flatten().collect::<String>()
+            );
+        }
+    }
 }

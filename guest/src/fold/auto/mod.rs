@@ -98,8 +98,7 @@ impl AutoFold {
         let end = recent_start(&branch, filling, economics.usable)?;
         let carried =
             |thread: &&Thread| thread.digest != Digest::Gone && thread.carrier.is_some_and(|at| branch.in_view(at));
-        let digests: Vec<&Thread> =
-            branch.threads.iter().rev().take(64).filter(carried).collect::<Vec<_>>().into_iter().rev().collect();
+        let digests: Vec<&Thread> = branch.threads.iter().filter(carried).collect();
         let crowded = digests.len() >= if filling { DIGESTS.1 } else { DIGESTS.0 };
         let retire = &digests[..if crowded { digests.len() - if filling { 0 } else { DIGESTS.1 } } else { 0 }];
         // Starting at the last digest leaves everything before it in the cache.

@@ -14,8 +14,9 @@ use crate::fold::Line;
 use crate::plain;
 use crate::session::{Role, Use};
 
-/// A read is weaker evidence of edits to come than an edit is.
+/// A read or a mention is weaker evidence of edits to come than an edit is.
 const READ_WEIGHT: f32 = 0.2;
+const MENTION_WEIGHT: f32 = 0.5;
 /// Softens the preference for the very latest use, in responses.
 const SETTLING: f32 = 8.0;
 /// A line this many responses older than its file's last use has half the share.
@@ -81,6 +82,9 @@ fn replay(line: &Line, turns: &[Turn], end: usize, kept: &Kept) -> BTreeMap<Stri
     for turn in turns.iter().filter(|turn| turn.role == Role::Response) {
         for (call, at, result) in turn.exchanges() {
             let uses = call.file_uses();
+            if uses.is_empty() && !call.is_read_only() {
+                note_mentions(&mut files, &call.text(), turn.age);
+            }
             // Many edits in one call are one visit to the file.
             let share = 1.0 / (uses.len() as f32).sqrt();
             for used in uses {
@@ -101,6 +105,16 @@ fn replay(line: &Line, turns: &[Turn], end: usize, kept: &Kept) -> BTreeMap<Stri
         }
     }
     files
+}
+
+/// A patch or script that names a file is probably at work on it, though we cannot follow how.
+fn note_mentions(files: &mut BTreeMap<String, File>, call: &str, age: u32) {
+    for (_, file) in files
+        .iter_mut()
+        .filter(|(name, _)| name.rsplit('/').next().is_some_and(|last| last.contains('.') && call.contains(last)))
+    {
+        file.activity += MENTION_WEIGHT / (age as f32 + SETTLING);
+    }
 }
 
 /// What stays in view needs no second copy, and an edit that comes after the digest is not in it.

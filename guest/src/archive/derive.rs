@@ -1,0 +1,198 @@
+//! Derives a branch's state from its entries, one at a time.
+
+use std::rc::Rc;
+
+use super::slot::{Claim, Shape, Slot};
+use super::thread::{Digest, Thread, ThreadKind, compaction_handle};
+use super::{Branch, Marked};
+use crate::ports::Row;
+use crate::session::record::{About, Span};
+use crate::session::{Head, Kind, Record, Role};
+
+impl Branch {
+    pub(super) fn move_to(&mut self, leaf: Option<Row>) {
+        let (mut new, mut row) = (Vec::new(), leaf);
+        while let Some(at) = row.filter(|_| row != self.leaf()) {
+            new.push(at);
+            row = self.log.head(at).parent;
+        }
+        if row != self.leaf() {
+            *self = Self { generation: self.generation + 1, ..Self::new(self.log.clone(), self.stamps_after) };
+        }
+        new.into_iter().rev().for_each(|row| self.push(row));
+    }
+
+    fn push(&mut self, row: Row) {
+        let (head, at) = (self.log.head(row), self.slots.len());
+        self.path.push(row);
+        if !matches!(head.kind, Kind::Edit { .. }) {
+            self.own_edits.clear();
+        }
+        match head.kind {
+            Kind::Message(role) => self.push_message(row, role, &head),
+            Kind::Compaction { first_kept } => self.compact(row, first_kept, &head),
+            Kind::Edit { target, text_bytes } => self.edit(row, target, text_bytes),
+            Kind::Other => {}
+        }
+        let says_more =
+            |stamp: &Rc<Record>| matches!(&**stamp, Record::Stamp { cued, warned, .. } if *warned || !cued.is_empty());
+        for record in head.stamp.filter(says_more).into_iter().chain(head.record) {
+            self.apply(row, at, &record);
+            self.records.push(Marked { row, at, record });
+        }
+    }
+
+    fn push_message(&mut self, row: Row, role: Role, head: &Head) {
+        let at = self.slots.len();
+        if role.is_stamped() {
+            let stored = if let Some(Record::Stamp { n, .. }) = head.stamp.as_deref() { Some(*n) } else { None };
+            self.last_stamp = self.last_stamp.next().max(stored.unwrap_or_default());
+            // While we were not loaded, requests went out without our patches and our prompt.
+            if stored.is_some() && !self.last_was_stamped {
+                self.invalidate(0);
+            }
+            self.last_was_stamped = stored.is_some();
+        }
+        let mut slot = Slot::new(row, role, self.last_stamp, self.responses);
+        match role {
+            Role::System => self.last_system = Some(at),
+            Role::Response => {
+                (self.last_response, self.caller) = (Some(at), Some(at));
+                self.responses += 1;
+                self.fresh.push(at);
+            }
+            Role::FailedResponse => self.caller = Some(at),
+            Role::Result => {
+                slot.call = self.caller;
+                if let Some(call) = self.caller.filter(|&call| self.results_of(call).next().is_none()) {
+                    self.slots[call].turn = self.last_stamp;
+                }
+            }
+            _ => {}
+        }
+        self.slots.push(slot);
+        self.reshape(at);
+    }
+
+    fn compact(&mut self, row: Row, first_kept: Option<Row>, head: &Head) {
+        let at = self.slots.len();
+        let first_kept = first_kept.filter(|&kept| self.holds(kept)).unwrap_or(row);
+        let start = self.slots.partition_point(|slot| slot.row < first_kept);
+        let taken = |&slot: &usize| {
+            let spoken = !matches!(self.slots[slot].role, Role::System | Role::Summary);
+            spoken && self.slots[slot].threads().all(|thread| self.threads[thread].unfolded)
+                || self.summary == Some(slot)
+        };
+        let mut members: Vec<usize> = (self.window_start..start).filter(taken).collect();
+        members.extend(self.summary.filter(|&summary| summary >= start));
+        let turns = || members.iter().map(|&slot| self.slots[slot].turn);
+        let (first, last) = (turns().min().unwrap_or(self.last_stamp), turns().max().unwrap_or(self.last_stamp));
+        let (kind, title, tokens, files) = match head.record.as_deref() {
+            Some(Record::Window { previous, tokens, files, .. }) => {
+                (ThreadKind::Window, say!("title-window", previous), *tokens, files.clone())
+            }
+            _ => {
+                let files = serde_json::from_value(self.log.value(row, "/details/modifiedFiles")).unwrap_or_default();
+                (ThreadKind::Compacted, say!("title-compacted"), 0, files)
+            }
+        };
+        let about = About { first, last, messages: members.len() as u32, tokens, title, files, open: Vec::new() };
+        members.iter().for_each(|&slot| self.slots[slot].closed_by = Some(self.threads.len()));
+        self.threads.push(Thread { members, ..Thread::new(compaction_handle(head), kind, row, at, about) });
+
+        let affected = self.window_start.min(start)..at;
+        self.slots.push(Slot::new(row, Role::Summary, self.last_stamp, self.responses));
+        (self.window_start, self.summary) = (start, Some(at));
+        self.invalidate(0);
+        affected.chain([at]).for_each(|slot| self.reshape(slot));
+    }
+
+    fn edit(&mut self, row: Row, target: Option<Row>, text_bytes: Option<usize>) {
+        let Some(at) = target.and_then(|target| self.slot_of(target)) else { return };
+        let (slot, omits) = (&mut self.slots[at], text_bytes.is_none());
+        if self.own_edits.remove(&slot.row) == Some(text_bytes) {
+            slot.stored = slot.form;
+            return self.note_lag(at);
+        }
+        // Someone else's edit wins over ours, and what it replaced unseen is never searchable.
+        slot.past.extend(slot.version.filter(|_| self.responses > slot.since));
+        (slot.version, slot.since) = ((!omits).then_some(row), self.responses);
+        slot.stored.shape = if omits { Shape::Omitted } else { Shape::Whole };
+        slot.stored.stale = false;
+        if !omits {
+            slot.claims.clear();
+        }
+        if slot.role != Role::FailedResponse && self.in_view(at) {
+            self.invalidate(at);
+        }
+        self.epoch += 1;
+        self.reshape_turn(at);
+    }
+
+    fn apply(&mut self, row: Row, at: usize, record: &Record) {
+        match record {
+            Record::Fold(span) => self.archive(ThreadKind::Fold, row, at, span),
+            Record::AutoFold(span) => self.archive(ThreadKind::AutoFold, row, at, span),
+            Record::Unfold { handle } => {
+                if let Some(thread) = self.thread_named(handle).filter(|&thread| self.threads[thread].is_fold()) {
+                    self.threads[thread].unfolded = true;
+                    self.set_digest(thread, Digest::Gone);
+                    self.threads[thread].members.clone().into_iter().for_each(|slot| self.reshape_turn(slot));
+                }
+            }
+            Record::Edits { targets } => {
+                self.own_edits = targets.iter().filter_map(|(id, bytes)| Some((self.log.row(id)?, *bytes))).collect()
+            }
+            Record::PromptChanged => self.invalidate(0),
+            Record::ForkStarted { handle, task, .. } => {
+                let about =
+                    About { first: self.last_stamp, last: self.last_stamp, title: task.clone(), ..About::default() };
+                self.threads.push(Thread::new(handle.clone(), ThreadKind::Fork, row, at, about));
+            }
+            Record::ForkEnded { handle, about, .. } => {
+                if let Some(thread) = self.thread_named(handle) {
+                    (self.threads[thread].about, self.threads[thread].ended) = (about.clone(), row);
+                }
+            }
+            _ => {}
+        }
+    }
+
+    fn archive(&mut self, kind: ThreadKind, row: Row, at: usize, span: &Span) {
+        let id = self.threads.len();
+        let mut thread = Thread::new(span.handle.clone(), kind, row, at, span.about.clone());
+        let named = |entry: &String| self.slot_of(self.log.row(entry)?);
+        let lists = [(&span.hide, Claim::Hide), (&span.cut, Claim::Cut), (&span.stub, Claim::Stub)];
+        let mut claims: Vec<(usize, Claim)> = lists
+            .iter()
+            .flat_map(|&(list, claim)| list.iter().filter_map(named).map(move |slot| (slot, claim)))
+            .collect();
+        if let Some((digest, call)) =
+            span.carrier.as_ref().and_then(named).and_then(|at| Some((at, self.slots[at].call?)))
+        {
+            claims.push((call, Claim::Carry));
+            claims.extend(
+                self.results_of(call).map(|at| (at, if at == digest { Claim::Digest } else { Claim::BesideDigest })),
+            );
+            (thread.carrier, thread.digest) = (Some(digest), Digest::WithFiles);
+        }
+        // pi cannot edit any other kind of message, and one invalid edit would void a whole batch.
+        let editable = |role| !matches!(role, Role::System | Role::Shell | Role::BranchSummary | Role::Summary);
+        claims.retain(|&(slot, _)| editable(self.slots[slot].role));
+        claims.sort_by_key(|claim| claim.0);
+        thread.members = claims.iter().map(|claim| claim.0).collect();
+        self.threads.push(thread);
+
+        let previous = self.threads[..id].iter().rposition(|thread| thread.kind == ThreadKind::AutoFold);
+        if let Some(previous) =
+            previous.filter(|&at| kind == ThreadKind::AutoFold && self.threads[at].digest == Digest::WithFiles)
+        {
+            self.set_digest(previous, Digest::Brief);
+        }
+        for handle in &span.retire {
+            self.thread_named(handle).into_iter().for_each(|retired| self.set_digest(retired, Digest::Gone));
+        }
+        claims.iter().for_each(|&(slot, claim)| self.slots[slot].claims.push((id, claim)));
+        claims.iter().for_each(|&(slot, _)| self.reshape_turn(slot));
+    }
+}

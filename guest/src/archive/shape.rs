@@ -1,0 +1,82 @@
+//! Works out how each message should appear, and what follows when that changes.
+
+use super::Branch;
+use super::slot::{Claim, Shape};
+use super::thread::Digest;
+use crate::session::Role;
+
+impl Branch {
+    pub(super) fn set_digest(&mut self, thread: usize, digest: Digest) {
+        self.threads[thread].digest = digest;
+        if let Some(call) = self.threads[thread].carrier.and_then(|carrier| self.slots[carrier].call) {
+            self.reshape_turn(call);
+        }
+    }
+
+    fn wanted_shape(&self, at: usize) -> Shape {
+        let slot = &self.slots[at];
+        let orphaned = slot.call.is_some_and(|call| {
+            let cut_off = call < self.window_start && at >= self.window_start;
+            cut_off || self.slots[call].form.shape == Shape::Omitted || self.slots[call].role == Role::FailedResponse
+        });
+        if slot.version.is_none() || orphaned {
+            return Shape::Omitted;
+        }
+        let Some(&(thread, claim)) = slot.claims.iter().rfind(|claim| !self.threads[claim.0].unfolded) else {
+            return Shape::Whole;
+        };
+        match (claim, self.threads[thread].digest) {
+            (Claim::Cut, _) => Shape::Cut(thread),
+            (Claim::Stub, _) => Shape::Stub(thread),
+            (Claim::Hide, _) | (_, Digest::Gone) => Shape::Omitted,
+            (Claim::Carry, _) => Shape::Carrier(thread),
+            (Claim::BesideDigest, _) => Shape::Stub(thread),
+            (Claim::Digest, digest) => Shape::Digest { thread, with_files: digest == Digest::WithFiles },
+        }
+    }
+
+    /// A result goes with its call, whoever removed that.
+    pub(super) fn reshape_turn(&mut self, at: usize) {
+        self.reshape(at);
+        if self.slots[at].role.is_response() {
+            self.results_of(at).collect::<Vec<_>>().into_iter().for_each(|result| self.reshape(result));
+        }
+    }
+
+    pub(super) fn reshape(&mut self, at: usize) {
+        let (shape, role) = (self.wanted_shape(at), self.slots[at].role);
+        // A compaction carries the system prompt anew, and replaces the summary before it.
+        let superseded = role == Role::Summary || role == Role::System && Some(at) < self.summary;
+        let in_window = at >= self.window_start && !superseded;
+        if std::mem::replace(&mut self.slots[at].form.shape, shape) != shape {
+            self.epoch += 1;
+            if in_window && role != Role::FailedResponse {
+                self.invalidate(at);
+            }
+        }
+        match in_window && shape != Shape::Omitted {
+            true => self.visible.insert(at),
+            false => self.visible.remove(&at),
+        };
+        self.note_lag(at);
+        self.forget_size(at);
+    }
+
+    /// Everything from this slot on now follows a different prefix.
+    pub(super) fn invalidate(&mut self, from: usize) {
+        self.epoch += 1;
+        self.changed_at = self.slots.len();
+        while let Some(response) = self.fresh.pop_if(|response| *response >= from) {
+            self.slots[response].form.stale = true;
+            self.note_lag(response);
+            self.forget_size(response);
+        }
+    }
+
+    pub(super) fn note_lag(&mut self, at: usize) {
+        match at >= self.window_start && self.slots[at].lags() {
+            true => self.lagging.insert(at),
+            false => self.lagging.remove(&at),
+        };
+    }
+}
