@@ -23,8 +23,12 @@ function checkCargoComponent() {
     if (!process.env.CI) return console.log("\ncargo-component is not installed, so its build is left to CI.");
     step("cargo", "install", "cargo-component", `--version=${CARGO_COMPONENT}`, "--locked", "--debug");
   }
-  step("cargo", "component", "build", "--locked", "--release", "--package=pleat", `--target=${TARGET}`);
-  const env = { ...options.env, PLEAT_WASM: join(root, "target", TARGET, "release/pleat.wasm"), PLEAT_STEPS: "1000" };
+  step("cargo", "component", "build", "--locked", "--release", "--package=pleat");
+  const env = {
+    ...options.env,
+    PLEAT_WASM: join(root, "target/wasm32-wasip1/release/pleat.wasm"),
+    PLEAT_STEPS: "1000",
+  };
   run("cargo", ["test", "--locked", "--package=pleat-wasmtime", "--test=simulation"], { ...options, env });
 }
 

@@ -150,7 +150,7 @@ test("on a free local model it waits for the window to fill, and spares pi a com
 test("the model's own fold is never refused because auto-fold got there first", async (t) => {
   const w = await world(t);
   await w.prompt("Go.", ...logs("work", 45), fold("t4", "Just two.", "t5"));
-  assert.match(w.seen, /folded as ep-.{8}: t4-t5 /);
+  assert.match(w.seen, /folded as ep-.{8}: t4-t5\b/);
   await w.prompt("More.", ...logs("more", 45), fold("t49", "All of it."));
   assert.doesNotMatch(w.seen, /more-\d+ begins/);
   assert.match(await w.use("recall", { query: '"more-2 begins"', handle: handleIn(w.seen) }), /t51 run/);
