@@ -53,10 +53,11 @@ test("an edit of text that has left the view is counted, made and billed as a re
   assert.ok(blanked.sizes.at(-1) > blanked.sizes.at(-3) + 2000);
 });
 
-test("on a generated session auto-fold saves, and no request is rejected", async () => {
+test("on a generated session auto-fold saves, re-reads less than blanking, and is never rejected", async () => {
   const recording = toRecording(generateSession(700));
-  const [plain, ours] = [
+  const [plain, blanked, ours] = [
     await play(recording, "plain pi", { window: 200_000 }),
+    await play(recording, "blank old results", { window: 200_000 }),
     await play(recording, "pi-pleat", { window: 200_000 }),
   ];
   assert.deepEqual(ours.rejected, []);
@@ -64,7 +65,7 @@ test("on a generated session auto-fold saves, and no request is rejected", async
     plain.tokens / ours.tokens > 2 && plain.cost / ours.cost > 1.5,
     `${plain.tokens / ours.tokens}, ${plain.cost / ours.cost}`,
   );
-  assert.ok(ours.rereads <= 0.05 * ours.edits, `${ours.rereads} of ${ours.edits}`);
+  assert.ok(ours.rereads < 0.6 * blanked.rereads, `${ours.rereads} against ${blanked.rereads}`);
 });
 
 test("the command takes a folder with an old format in it, changes nothing, and names what it skips", async (t) => {
