@@ -4,7 +4,7 @@ import type { Guest } from "../guest.ts";
 import { tell } from "../ports/user.ts";
 import type { Root } from "../wit.ts";
 import { browseEpisodes, searchText } from "./episodes.ts";
-import { browseForks, forkLine } from "./forks.ts";
+import { browseForks, forkLine, forksOf } from "./forks.ts";
 
 /** How often any session of this process has saved the rollover setting. pi loads us anew for each. */
 const shared = ((globalThis as Record<symbol, unknown>)[Symbol.for("pi-pleat")] ??= { saves: 0 }) as { saves: number };
@@ -17,7 +17,7 @@ export function registerCommands(pi: ExtensionAPI, guest: Guest): void {
   }
 
   async function showForks(ctx: ExtensionContext): Promise<void> {
-    const forks = guest.call((root) => root.views.forks()) ?? [];
+    const forks = forksOf(guest);
     if (forks.length > 0 && ctx.mode === "tui") await browseForks(ctx, guest);
     else print(ctx, forks.map(forkLine).join("\n") || "No forks on this branch.");
   }

@@ -6,7 +6,7 @@ import type { Guest } from "../guest.ts";
 import type { Views } from "../wit.ts";
 import { overlay, Pager } from "./pager.ts";
 
-const forksOf = (guest: Guest): Views.ForkRow[] => guest.call((root) => root.views.forks()) ?? [];
+export const forksOf = (guest: Guest): Views.ForkRow[] => guest.call((root) => root.views.forks()) ?? [];
 
 export function forkLine({ handle, running, activity, started }: Views.ForkRow): string {
   const seconds = Math.max(0, Math.round((Date.now() - started) / 1000));

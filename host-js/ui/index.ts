@@ -6,12 +6,11 @@ import { registerRows } from "./rows.ts";
 
 export function registerUi(pi: ExtensionAPI, guest: Guest): void {
   registerCommands(pi, guest);
-  registerRows(pi, guest);
+  const collapseFolded = registerRows(pi, guest);
   guest.onRedraw.add((ctx) => {
-    ctx.ui.setStatus(
-      "pi-pleat",
-      guest.call((root) => root.views.status()),
-    );
+    const status = guest.call((root) => root.views.status());
+    collapseFolded(ctx, status);
+    ctx.ui.setStatus("pi-pleat", status);
     showForkWidget(ctx, guest);
   });
 }

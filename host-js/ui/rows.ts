@@ -18,18 +18,19 @@ type RenderResult = NonNullable<ToolRenderers["renderResult"]>;
 
 type RowContext = Parameters<RenderResult>[3];
 
-export function registerRows(pi: ExtensionAPI, guest: Guest): void {
+/** Returns what to call on each redraw, with the footer's status. */
+export function registerRows(pi: ExtensionAPI, guest: Guest): (ctx: ExtensionContext, status?: string) => void {
   let folded = new Set<string>();
   let status: string | undefined;
   const repaints = new Map<string, () => void>();
 
-  guest.onRedraw.add((ctx) => {
+  function collapseFolded(ctx: ExtensionContext, newStatus?: string): void {
     const before = { folded, status };
-    status = guest.call((root) => root.views.status());
+    status = newStatus;
     if (ctx.mode !== "tui" || (status === before.status && folded.size === 0)) return;
     folded = new Set(guest.call((root) => root.views.foldedCalls()));
     for (const id of folded.symmetricDifference(before.folded)) repaints.get(id)?.();
-  });
+  }
 
   pi.registerMarkdownTransformer((text, { messageType }) =>
     messageType === "user" ? text.replace(USER_STAMP, "") : text,
@@ -73,6 +74,7 @@ export function registerRows(pi: ExtensionAPI, guest: Guest): void {
       },
     };
   });
+  return collapseFolded;
 }
 
 class Collapsed extends Container {
