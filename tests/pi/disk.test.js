@@ -3,7 +3,7 @@ import { execFileSync } from "node:child_process";
 import { mkdirSync, readdirSync, statSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
-import { bash, call, edit, fold, run, textOf, world } from "./kit.js";
+import { bash, call, edit, fold, holdGit, releasingGit, run, textOf, world } from "./kit.js";
 
 const FILES = { "a.txt": "a\n", "b.txt": "b\n", "sub/c.txt": "c\n", ".gitignore": "*.log\n" };
 const inRepository = (t, prepare) => world(t, { before: (home) => [home.repository(FILES), prepare?.(home)] });
@@ -171,21 +171,8 @@ test("snapshots: a huge tree hits the cap, falls back, and says so once", async 
 });
 
 test("a read-only tool never waits for a scan, and a writing one does", async (t) => {
-  const path = process.env.PATH;
-  t.after(() => (process.env.PATH = path));
-  const real = execFileSync("which", ["git"], { encoding: "utf8" }).trim();
-  // This git does not start until the test lets it.
-  const w = await inRepository(t, (home) => {
-    execFileSync("chmod", [
-      "+x",
-      home.write("../bin/git", `#!/bin/sh\nuntil [ -e ${home.root}/go ]; do sleep 0.02; done\nexec ${real} "$@"\n`),
-    ]);
-    process.env.PATH = `${home.root}/bin:${path}`;
-  });
-  const release = () => {
-    setTimeout(() => w.home.write("../go", ""), 200);
-    return bash("test -e ../go && echo waited > proof");
-  };
+  const w = await inRepository(t, (home) => holdGit(t, home));
+  const release = releasingGit(w, bash("test -e ../go && echo waited > proof"));
   assert.equal(
     await changesOf(w, call("read", { path: "a.txt" }), bash("grep -r a . | head -1"), release),
     "added proof",

@@ -1,7 +1,8 @@
 // One test's world: the real pi with the package, a strict loopback provider, and a scratch project.
 
 import assert from "node:assert/strict";
-import { readFileSync, writeFileSync } from "node:fs";
+import { execFileSync } from "node:child_process";
+import { chmodSync, readFileSync, writeFileSync } from "node:fs";
 import { SessionManager } from "@earendil-works/pi-coding-agent";
 import { Home } from "../rig/home.ts";
 import { call, Provider, say } from "../rig/provider.ts";
@@ -36,6 +37,21 @@ export async function until(condition) {
     await new Promise((resolve) => setTimeout(resolve, 10));
   }
 }
+
+/** Puts a git on the path that does not start until the file `../go` exists. */
+export function holdGit(t, home) {
+  const [path, real] = [process.env.PATH, execFileSync("which", ["git"], { encoding: "utf8" }).trim()];
+  const script = `#!/bin/sh\nuntil [ -e ${home.root}/go ]; do sleep 0.02; done\nexec ${real} "$@"\n`;
+  chmodSync(home.write("../bin/git", script), 0o755);
+  process.env.PATH = `${home.root}/bin:${path}`;
+  t.after(() => (process.env.PATH = path));
+}
+
+/** The model makes this move, and a held git starts a moment later. */
+export const releasingGit = (w, step) => () => {
+  setTimeout(() => w.home.write("../go", ""), 200);
+  return step;
+};
 
 /** A provider and a home, cleaned up with the test, which fails if a request was rejected. */
 export async function place(t, options = {}) {

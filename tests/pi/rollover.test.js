@@ -4,7 +4,23 @@ import { test } from "node:test";
 import { archived, inMemory } from "../../bench/speed/measure.ts";
 import { isSummaryRequest } from "../rig/provider.ts";
 import { startPi } from "../rig/session.ts";
-import { call, fold, handleIn, log, logs, run, say, textOf, think, tool, until, world } from "./kit.js";
+import {
+  call,
+  edit,
+  fold,
+  handleIn,
+  holdGit,
+  log,
+  logs,
+  releasingGit,
+  run,
+  say,
+  textOf,
+  think,
+  tool,
+  until,
+  world,
+} from "./kit.js";
 
 const [START, REMAINING, RECALL, NOTES] = [
   "start_new_context",
@@ -125,12 +141,21 @@ test("threshold, overflow and /compact all roll over with no model call, after o
   assert.match(w.branch().findLast((entry) => entry.type === "compaction").summary, /had been answered/);
 });
 
-test("a closed window has cues like any thread", async (t) => {
-  const w = await on(t, { before: (home) => home.repository({ "a.txt": "a" }) });
-  await w.prompt("Go.", call("read", { path: "a.txt" }), start);
+test("a closed window has cues like any thread, however slow git is", async (t) => {
+  const w = await on(t, { before: (home) => [home.repository({ "a.txt": "a" }), holdGit(t, home)] });
+  await w.prompt("Go.", call("read", { path: "a.txt" }), releasingGit(w, start));
   w.home.write("a.txt", "changed");
   assert.match(await w.use("read", { path: "a.txt" }), /a\.txt is in cw-/);
   assert.match(await w.use("recall", { turn: "t2" }), /changed since cw-.{8} was archived: a\.txt/);
+});
+
+test("a window's own last edit does not make it stale, whoever closes it", async (t) => {
+  for (const closing of [start, run(log("filling", 50_000))]) {
+    const w = await on(t, { model: { contextWindow: 60_000 }, before: (home) => home.repository({ "a.txt": "a" }) });
+    await w.prompt("Go.", run(log("first", 25_000)), [...edit("a.txt", "a", "A"), ...closing]);
+    assert.equal(windows(w).length, 1);
+    assert.doesNotMatch(await w.use("recall", { turn: "t3" }), /changed since/);
+  }
 });
 
 test("another session of the process hears of the switch before its next prompt", async (t) => {

@@ -28,7 +28,11 @@ enum NoteAction {
 impl Rollover {
     pub async fn call(&self, name: &str, values: &Value, recall: &Recall) -> Answer {
         let value = match name {
-            START => return self.accept_request(),
+            START => {
+                // A scan that is still under way would count later changes as this window's.
+                self.disk.settled().await;
+                return self.accept_request();
+            }
             REMAINING => self.remaining(),
             UPDATE_NOTES => self.update_notes(arguments(values)?)?,
             RECALL => match arguments::<lookup::Request>(values)? {

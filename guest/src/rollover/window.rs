@@ -18,6 +18,8 @@ const WARNING_TOKENS: u32 = 20_000;
 
 impl Rollover {
     fn open_window(&self, usable: u32, continues: bool) -> Compaction {
+        // Begun after the window closes, the scan of its last turn would make it look stale.
+        self.disk.scan();
         let (previous, ledger) = (self.window(), self.ledger());
         let first = ledger.first_window.clone().unwrap_or_else(|| previous.clone());
         let current =
