@@ -111,6 +111,30 @@ test("it keeps the current text of a file in use, once", async (t) => {
   assert.equal(w.seen.split("app30 ").length, 2);
 });
 
+test("it keeps more once the agent has to read dropped text again, unless it always looks again", async (t) => {
+  const [large, small] = [
+    ["la", "lb", "lc"],
+    ["sa", "sb", "sc"],
+  ];
+  const sizes = [...large.map((name) => [name, 300]), ...small.map((name) => [name, 3]), ["glanced", 40]];
+  const read = (name) => call("read", { path: `${name}.js` });
+  const before = (home) => sizes.forEach(([name, lines]) => home.write(`${name}.js`, source(name, lines)));
+  for (const [revisited, keepsMore] of [
+    [large, true],
+    [[...small, ...large], false],
+  ]) {
+    const w = await world(t, { before });
+    await w.prompt("Go.", ...sizes.map(([name]) => read(name)), ...logs("work", 30));
+    assert.deepEqual(
+      ["la1 ", "sa1 ", "glanced1 "].map((text) => w.seen.includes(text)),
+      [false, true, false],
+    );
+    const edits = revisited.flatMap((name) => [read(name), edit(`${name}.js`, `${name}1 = `, `${name}One = `)]);
+    await w.prompt("Edit.", ...edits, ...logs("more", 30));
+    assert.equal(w.seen.includes("glanced1 "), keepsMore);
+  }
+});
+
 test("own weight: digests stay bounded", async (t) => {
   const w = await world(t);
   w.provider.keepsRequests = false;

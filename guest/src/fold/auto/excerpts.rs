@@ -26,6 +26,10 @@ impl Excerpt {
         lines(&self.text)
     }
 
+    fn line_of(&self, text: &str) -> Option<usize> {
+        memchr::memmem::find(self.text.as_bytes(), text.as_bytes()).map(|at| newlines(&self.text[..at]))
+    }
+
     fn part(&self, lines: Range<usize>) -> Option<Self> {
         let text = self.lines().take(lines.end).skip(lines.start).collect::<Vec<_>>().join("\n");
         (!lines.is_empty()).then(|| Self { text, ages: self.ages[lines].to_vec() })
@@ -126,11 +130,15 @@ impl Excerpts {
         self.touch(new, age);
     }
 
+    /// Of a passage's first line, if it is known.
+    pub fn age_of(&self, text: &str) -> Option<u32> {
+        self.0.iter().find_map(|excerpt| Some(excerpt.ages[excerpt.line_of(text)?]))
+    }
+
     /// Makes the lines around a passage recent.
     pub fn touch(&mut self, text: &str, age: u32) {
         for excerpt in &mut self.0 {
-            let Some(at) = memchr::memmem::find(excerpt.text.as_bytes(), text.as_bytes()) else { continue };
-            let first = newlines(&excerpt.text[..at]);
+            let Some(first) = excerpt.line_of(text) else { continue };
             let near =
                 first.saturating_sub(NEARBY_LINES)..(first + newlines(text) + 1 + NEARBY_LINES).min(excerpt.ages.len());
             excerpt.ages[near].fill(age);

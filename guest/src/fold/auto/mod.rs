@@ -8,6 +8,7 @@ mod economics;
 mod excerpts;
 mod history;
 mod keep;
+mod misses;
 mod plan;
 mod working;
 

@@ -10,9 +10,6 @@ use crate::session::record::{About, Span};
 use crate::session::{Block, Role, new_handle};
 use crate::{plain, words};
 
-/// The most that the working files take, and their share of a small window.
-const WORKING_TOKENS: u32 = 24_000;
-const WORKING_SHARE: u32 = 5;
 const INSTRUCTION_SHARE: u32 = 4;
 
 pub struct Plan {
@@ -72,7 +69,7 @@ pub fn plan(
     let older = words::list(retire.iter().rev().map(|thread| format!("{} {}", thread.handle, thread.range())), 4);
     let older = retire.last().map(|last| say!("digest-older", older, last = last.about.last));
     let digest = [heading].into_iter().chain(summary.lines).chain(older).collect::<Vec<_>>().join("\n");
-    let files = working::text(line, turns, slots.end, &kept, WORKING_TOKENS.min(usable / WORKING_SHARE));
+    let files = working::text(line, turns, slots.end, &kept, usable);
     let span = Span {
         handle,
         about,

@@ -10,6 +10,7 @@ use std::collections::BTreeMap;
 use super::excerpts::Excerpts;
 use super::history::Turn;
 use super::keep::Kept;
+use super::misses::Misses;
 use crate::fold::Line;
 use crate::plain;
 use crate::session::{Role, Use};
@@ -21,12 +22,22 @@ const MENTION_WEIGHT: f32 = 0.5;
 const SETTLING: f32 = 8.0;
 /// A line this many responses older than its file's last use has half the share.
 const LINE_HALF_AGE: f32 = 5.0;
-/// The least worth per token that is kept.
-const LEAST_WORTH: f32 = 2.4e-5;
 /// Reading a file of this size again doubles the price of having dropped a line of it.
 const COSTLY_FILE_TOKENS: f32 = 12_000.0;
 /// Instructions up to this size stay for good, even when edited.
 const SMALL_INSTRUCTION_TOKENS: f32 = 4000.0;
+
+struct Allowance {
+    /// The least worth per token that is kept.
+    least_worth: f32,
+    tokens: u32,
+    /// In a small window, the files get one of this many parts.
+    window_parts: u32,
+}
+
+const LEAN: Allowance = Allowance { least_worth: 2.4e-5, tokens: 24_000, window_parts: 5 };
+/// For an agent that keeps coming back to what was dropped.
+const GENEROUS: Allowance = Allowance { least_worth: 1.2e-6, tokens: 40_000, window_parts: 4 };
 
 #[derive(Default)]
 struct File {
@@ -37,20 +48,23 @@ struct File {
     slot: usize,
 }
 
-/// Text for the files as they stood at slot `end`, within a budget. Empty if none is worth it.
-pub fn text(line: &Line, turns: &[Turn], end: usize, kept: &Kept, budget: u32) -> String {
-    let files = replay(line, turns, end, kept);
+/// Text for the files as they stood at slot `end`, for a window of `usable` tokens. Empty if none is worth it.
+pub fn text(line: &Line, turns: &[Turn], end: usize, kept: &Kept, usable: u32) -> String {
+    let (files, misses) = replay(line, turns, end, kept);
+    // In a small window more files only make folds more frequent.
+    let has_room = usable / GENEROUS.window_parts > LEAN.tokens;
+    let allowance = if misses.too_many && has_room { GENEROUS } else { LEAN };
     let worths: Vec<Vec<Vec<f32>>> =
         files.iter().map(|(name, file)| worth(file, kept.edited_instructions.contains(name))).collect();
 
     let mut lines: Vec<(f32, usize)> = Vec::new();
     for (file, worths) in files.values().zip(&worths) {
         let sizes = file.excerpts.0.iter().flat_map(|excerpt| excerpt.lines().map(|line| line.len() + 1));
-        lines.extend(worths.iter().flatten().copied().zip(sizes).filter(|line| line.0 >= LEAST_WORTH));
+        lines.extend(worths.iter().flatten().copied().zip(sizes).filter(|line| line.0 >= allowance.least_worth));
     }
     lines.sort_by(|a, b| b.0.total_cmp(&a.0));
     // Lines of equal worth were seen together, and stay or go together.
-    let (mut room, mut chosen) = (plain::bytes(budget), Vec::new());
+    let (mut room, mut chosen) = (plain::bytes(allowance.tokens.min(usable / allowance.window_parts)), Vec::new());
     for group in lines.chunk_by(|a, b| a.0 == b.0) {
         if let Some(left) = room.checked_sub(group.iter().map(|line| line.1).sum()) {
             room = left;
@@ -77,10 +91,13 @@ pub fn text(line: &Line, turns: &[Turn], end: usize, kept: &Kept, budget: u32) -
     if sections.is_empty() { String::new() } else { say!("working-files", files = sections.join("\n")) }
 }
 
-fn replay(line: &Line, turns: &[Turn], end: usize, kept: &Kept) -> BTreeMap<String, File> {
+fn replay(line: &Line, turns: &[Turn], end: usize, kept: &Kept) -> (BTreeMap<String, File>, Misses) {
+    let (branch, mut misses) = (line.branch.borrow(), Misses::default());
     let mut files: BTreeMap<String, File> = BTreeMap::new();
-    for turn in turns.iter().filter(|turn| turn.role == Role::Response) {
+    let responses: Vec<&Turn> = turns.iter().filter(|turn| turn.role == Role::Response).collect();
+    for (number, turn) in responses.iter().enumerate() {
         for (call, at, result) in turn.exchanges() {
+            misses.note_call(call);
             let uses = call.file_uses();
             if uses.is_empty() && !call.is_read_only() {
                 note_mentions(&mut files, &call.text(), turn.age);
@@ -89,7 +106,11 @@ fn replay(line: &Line, turns: &[Turn], end: usize, kept: &Kept) -> BTreeMap<Stri
             let share = 1.0 / (uses.len() as f32).sqrt();
             for used in uses {
                 let file = files.entry(line.disk.paths.name(used.path)).or_default();
-                let weight = if matches!(used.how, Use::Read { .. }) { READ_WEIGHT } else { share };
+                let is_read = matches!(used.how, Use::Read { .. });
+                if is_read {
+                    misses.note_read(&branch, &responses, number, used.path, &file.excerpts);
+                }
+                let weight = if is_read { READ_WEIGHT } else { share };
                 file.activity += weight / (turn.age as f32 + SETTLING);
                 (file.age, file.slot) = (turn.age, turn.slot);
                 if !result.is_error && !result.has_image() {
@@ -104,7 +125,7 @@ fn replay(line: &Line, turns: &[Turn], end: usize, kept: &Kept) -> BTreeMap<Stri
             }
         }
     }
-    files
+    (files, misses)
 }
 
 /// A patch or script that names a file is probably at work on it, though we cannot follow how.
