@@ -3,7 +3,7 @@ import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-a
 import type { Guest } from "../guest.ts";
 import { tell } from "../ports/user.ts";
 import type { Root } from "../wit.ts";
-import { browseEpisodes, searchText } from "./episodes.ts";
+import { browseEpisodes, lookUp } from "./episodes.ts";
 import { browseForks, forkLine, forksOf } from "./forks.ts";
 
 /** How often any session of this process has saved the rollover setting. pi loads us anew for each. */
@@ -51,8 +51,7 @@ export function registerCommands(pi: ExtensionAPI, guest: Guest): void {
       const typed = args.trim();
       if (ctx.mode === "tui") return browseEpisodes(ctx, guest, typed);
       if (!typed) return run(ctx, (root) => root.views.episodes().plain);
-      const thread = guest.command((root) => root.views.transcript(typed));
-      print(ctx, thread.refused ? await searchText(guest, typed) : thread.text);
+      print(ctx, await lookUp(guest, typed));
     },
   });
 

@@ -21,8 +21,11 @@ const FILLS: [ThemeColor, string][] = [
   ["dim", "▚"],
 ];
 
-export async function searchText(guest: Guest, query: string): Promise<string> {
-  const { content } = await guest.job((root, job) => root.views.search(job, query));
+/** The thread with that handle, or else what a search finds. */
+export async function lookUp(guest: Guest, handleOrQuery: string): Promise<string> {
+  const thread = guest.command((root) => root.views.transcript(handleOrQuery));
+  if (!thread.refused) return thread.text;
+  const { content } = await guest.job((root, job) => root.views.search(job, handleOrQuery));
   return content.flatMap((part) => (part.tag === "text" ? [part.val] : [])).join("\n");
 }
 
@@ -41,9 +44,8 @@ export async function browseEpisodes(ctx: ExtensionContext, guest: Guest, typed:
     let pager: Pager | undefined;
 
     async function open(handleOrQuery: string): Promise<void> {
-      const thread = guest.command((root) => root.views.transcript(handleOrQuery));
-      const shown = (pager = new Pager(thread.refused ? "Searching…" : thread.text));
-      if (thread.refused) shown.text = await searchText(guest, handleOrQuery);
+      const shown = (pager = new Pager("Searching…"));
+      shown.text = await lookUp(guest, handleOrQuery);
       repaint();
     }
     if (typed) void open(typed);

@@ -35,8 +35,9 @@ pub fn drafts(branch: &mut Branch) -> Vec<Draft> {
         let text_bytes = |content: &Value| {
             content.as_array().into_iter().flatten().filter_map(|block| block["text"].as_str()).map(str::len).sum()
         };
-        targets.push((branch.id_of(at), content.as_ref().map(text_bytes)));
-        edits.push(Draft::Edit((branch.id_of(at), content.as_ref().map(Value::to_string))));
+        let id = branch.id_of(at);
+        targets.push((id.clone(), content.as_ref().map(text_bytes)));
+        edits.push(Draft::Edit((id, content.as_ref().map(Value::to_string))));
     }
     let marker = Record::Edits { targets };
     std::iter::once(Draft::Custom((marker.custom_type(), marker.wrapped().to_string()))).chain(edits).collect()
