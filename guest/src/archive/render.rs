@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::{Branch, Shape};
+use super::{Branch, Shape, Thread};
 use crate::session::{Role, is_bound_thinking};
 
 /// A user's text longer than this is cut by a fold. Its end stays too, as the question often is there.
@@ -25,6 +25,11 @@ impl Branch {
         let prompt = self.summary.map(|summary| self.log.value(self.slots[summary].row, "/systemMessage"));
         messages.splice(..0, prompt.filter(Value::is_object));
         messages
+    }
+
+    /// The text of the working files that an auto-fold stored with its digest.
+    pub fn carried_files(&self, fold: &Thread) -> String {
+        serde_json::from_value(self.log.value(fold.row, "/data/files")).unwrap_or_default()
     }
 
     pub(super) fn messages_of(&self, slots: &[usize]) -> Vec<Value> {

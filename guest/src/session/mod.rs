@@ -13,4 +13,4 @@ pub use body::{Block, Body, Call, is_bound_thinking};
 pub use log::{Head, Kind, Log, Role};
 pub use memory::MemoryEntries;
 pub use record::Record;
-pub use usage::Use;
+pub use usage::{FileUse, Use};

@@ -5,7 +5,7 @@
 use super::excerpts::Excerpts;
 use super::history::Turn;
 use crate::archive::{Branch, ThreadKind};
-use crate::session::{Call, Use};
+use crate::session::{Call, FileUse, Use};
 
 /// Misses up to this share of edits, and this many more, can be chance.
 const TOLERATED_SHARE: f32 = 0.05;
@@ -23,8 +23,8 @@ pub struct Misses {
 }
 
 impl Misses {
-    pub fn note_call(&mut self, call: &Call) {
-        self.edits += u32::from(call.file_uses().iter().any(|used| matches!(used.how, Use::Replace { .. })));
+    pub fn note_call(&mut self, uses: &[FileUse]) {
+        self.edits += u32::from(uses.iter().any(|used| matches!(used.how, Use::Replace { .. })));
         self.too_many |= self.count > TOLERATED_SHARE * self.edits as f32 + TOLERATED;
     }
 
@@ -46,8 +46,8 @@ impl Misses {
         if edited.is_empty() {
             return;
         }
-        let carried = branch.log.value(fold.row, "/data/files");
-        let dropped = edited.iter().filter(|(text, _)| !carried.as_str().unwrap_or_default().contains(text));
+        let carried = branch.carried_files(fold);
+        let dropped = edited.iter().filter(|(text, _)| !carried.contains(text));
         self.count += match dropped.map(|(_, age)| age - responses[at].age).min() {
             Some(HALF_FORGOTTEN..) => 0.5,
             Some(_) => 1.0,

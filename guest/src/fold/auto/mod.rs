@@ -156,9 +156,7 @@ impl AutoFold {
 fn shed(branch: &Branch, digests: &[&Thread], retired: usize) -> u32 {
     let shed = |(number, thread): (usize, &&Thread)| match thread.digest {
         _ if number < retired => tokens(branch, thread.carrier),
-        Digest::WithFiles => {
-            crate::plain::tokens(branch.log.value(thread.row, "/data/files").as_str().map_or(0, str::len))
-        }
+        Digest::WithFiles => crate::plain::tokens(branch.carried_files(thread).len()),
         _ => 0,
     };
     digests.iter().enumerate().map(shed).sum()

@@ -97,8 +97,8 @@ fn replay(line: &Line, turns: &[Turn], end: usize, kept: &Kept) -> (BTreeMap<Str
     let responses: Vec<&Turn> = turns.iter().filter(|turn| turn.role == Role::Response).collect();
     for (number, turn) in responses.iter().enumerate() {
         for (call, at, result) in turn.exchanges() {
-            misses.note_call(call);
             let uses = call.file_uses();
+            misses.note_call(&uses);
             if uses.is_empty() && !call.is_read_only() {
                 note_mentions(&mut files, &call.text(), turn.age);
             }
