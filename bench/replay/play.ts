@@ -2,7 +2,7 @@
 
 import * as pi from "@earendil-works/pi-coding-agent";
 import { type Json, strings } from "../../tests/rig/blocks.ts";
-import { Home } from "../../tests/rig/home.ts";
+import { FREE, Home } from "../../tests/rig/home.ts";
 import { isSummaryRequest, Provider, type Reply, type Request, say } from "../../tests/rig/provider.ts";
 import { startPi, tool } from "../../tests/rig/session.ts";
 import { blankOldResults } from "./blanking.ts";
@@ -65,9 +65,8 @@ export async function play(recording: Recording, arm: Arm, conditions: Condition
   }).listen();
   // The other arms do not look after bound thinking, so they get the lenient API that pi asks for.
   Object.assign(provider, { keepsRequests: false, summary: SUMMARY, dropsUnboundThinking: arm !== "pi-pleat" });
-  const free = { cost: { input: 0, output: 0, cacheRead: 0, cacheWrite: 0 } };
   const home = new Home(provider, {
-    model: { contextWindow: conditions.window, ...(conditions.free && free) },
+    model: { contextWindow: conditions.window, ...(conditions.free && FREE) },
     settings: { steeringMode: "all" },
   });
   process.env.PI_CACHE_RETENTION = conditions.longCache ? "long" : "short";

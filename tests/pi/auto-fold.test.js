@@ -1,12 +1,12 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { call, edit, fold, handleIn, log, logs, PIXEL, run, say, think, tool, until, world } from "./kit.js";
+import { FREE } from "../rig/home.ts";
+import { call, edit, fold, handleIn, log, logs, PIXEL, read, run, say, think, tool, until, world } from "./kit.js";
 
 const autoFolds = (w) => w.branch().filter((entry) => entry.customType === "pi-pleat-auto-fold");
 const work = (w, name = "work", count = 30) => w.prompt("Work on.", ...logs(name, count));
 const source = (name, lines) =>
   Array.from({ length: lines }, (_, n) => `export const ${name}${n} = compute(${n});`).join("\n");
-const FREE = { cost: { input: 0, output: 0, cacheRead: 0, cacheWrite: 0 } };
 
 test("never folding: old work goes by itself, and leaves a digest and one line for the user", async (t) => {
   const w = await world(t, { before: (home) => home.write("old.js", source("old", 900)) });
@@ -69,7 +69,7 @@ test("it keeps what the agent still needs", async (t) => {
     images: [{ type: "image", mimeType: "image/png", data: PIXEL }],
   });
   await note("old mode");
-  const reads = Object.keys(files).flatMap((path) => call("read", { path }));
+  const reads = Object.keys(files).flatMap(read);
   await w.prompt(
     "Yes.",
     [...reads, ...run(log("beside"))],
@@ -100,12 +100,12 @@ test("it keeps what the agent still needs", async (t) => {
 
 test("it keeps the current text of a file in use, once", async (t) => {
   const w = await world(t, { before: (home) => home.write("app.js", source("app", 60)) });
-  const read = call("read", { path: "app.js" });
+  const look = read("app.js");
   const many = call("edit", {
     path: "./app.js",
     edits: [7, 9].map((n) => ({ oldText: `compute(${n});`, newText: `better(${n});` })),
   });
-  await w.prompt("Go.", read, edit("app.js", "compute(5);", "better(5);"), read, many, ...logs("work", 50));
+  await w.prompt("Go.", look, edit("app.js", "compute(5);", "better(5);"), look, many, ...logs("work", 50));
   const current = source("app", 60).replace(/compute\(([579])\);/g, "better($1);");
   assert.equal(w.seen.split(current).length, 2);
   assert.equal(w.seen.split("app30 ").length, 2);
@@ -117,19 +117,18 @@ test("it keeps more once the agent has to read dropped text again, unless it alw
     ["sa", "sb", "sc"],
   ];
   const sizes = [...large.map((name) => [name, 300]), ...small.map((name) => [name, 3]), ["glanced", 40]];
-  const read = (name) => call("read", { path: `${name}.js` });
   const before = (home) => sizes.forEach(([name, lines]) => home.write(`${name}.js`, source(name, lines)));
   for (const [revisited, keepsMore] of [
     [large, true],
     [[...small, ...large], false],
   ]) {
     const w = await world(t, { before });
-    await w.prompt("Go.", ...sizes.map(([name]) => read(name)), ...logs("work", 30));
+    await w.prompt("Go.", ...sizes.map(([name]) => read(`${name}.js`)), ...logs("work", 30));
     assert.deepEqual(
       ["la1 ", "sa1 ", "glanced1 "].map((text) => w.seen.includes(text)),
       [false, true, false],
     );
-    const edits = revisited.flatMap((name) => [read(name), edit(`${name}.js`, `${name}1 = `, `${name}One = `)]);
+    const edits = revisited.flatMap((name) => [read(`${name}.js`), edit(`${name}.js`, `${name}1 = `, `${name}One = `)]);
     await w.prompt("Edit.", ...edits, ...logs("more", 30));
     assert.equal(w.seen.includes("glanced1 "), keepsMore);
   }

@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { test } from "node:test";
 import { runPi } from "../rig/cli.ts";
-import { PACKAGE } from "../rig/home.ts";
+import { FREE, PACKAGE } from "../rig/home.ts";
 import { fold, handleIn, log, logs, place, run, say, until, world } from "./kit.js";
 
 test("/fold asks the model, and the run ends on the fold", async (t) => {
@@ -44,7 +44,7 @@ test("/episodes in plain text: the window, the savings, a search and a thread", 
 });
 
 test("savings are net of our own prompt, and only tokens on a free model", async (t) => {
-  const w = await world(t, { model: { cost: { input: 0, output: 0, cacheRead: 0, cacheWrite: 0 } } });
+  const w = await world(t, { model: FREE });
   await w.prompt("Hi.");
   assert.match(await w.command("/episodes"), /net: ~-1\.1k input tokens\n/);
 });

@@ -1,8 +1,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { bash, call, edit, fold, handleIn, logs, run, textOf, world } from "./kit.js";
+import { bash, edit, fold, handleIn, logs, read, run, textOf, world } from "./kit.js";
 
-const read = (path) => call("read", { path });
 const before = (home) => home.repository({ "a.txt": "a\n", "b.txt": "b\n" });
 const count = (w, pattern) => w.seen.match(new RegExp(pattern, "g"))?.length ?? 0;
 

@@ -2,11 +2,25 @@ import assert from "node:assert/strict";
 import { once } from "node:events";
 import { readFileSync, rmSync } from "node:fs";
 import { test } from "node:test";
-import { bash, call, fold, handleIn, log, logs, run, say, textOf, think, tool, until, world } from "./kit.js";
+import {
+  bash,
+  call,
+  fold,
+  handleIn,
+  log,
+  logs,
+  run,
+  say,
+  sideFolder,
+  textOf,
+  think,
+  tool,
+  until,
+  world,
+} from "./kit.js";
 
 const fork = (task = "Do it.") => call("fork", { task });
 const outcome = (w, at = -1) => textOf(w.results("fork").at(at));
-const sideFolder = (w) => w.file.replace(".jsonl", ".episodes");
 
 test("a fork starts from the parent's cached prefix, and only its note and changes come back", async (t) => {
   const w = await world(t, { before: (home) => home.repository({ "a.txt": "a" }) });

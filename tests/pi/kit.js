@@ -19,6 +19,7 @@ const runTool = tool("run", ({ key }) => outputs[key]);
 
 /** A call whose result is this text, or this whole result. */
 export const run = (output) => call("run", { key: outputs.push(output) - 1 });
+export const read = (path) => call("read", { path });
 export const bash = (command) => call("bash", { command });
 export const fold = (since, note = "A note.", until) => call("fold", { since, note, until });
 export const edit = (path, oldText, newText) => call("edit", { path, edits: [{ oldText, newText }] });
@@ -29,6 +30,7 @@ export const log = (name, tokens = 2000) =>
 export const logs = (name, count, tokens) => Array.from({ length: count }, (_, n) => run(log(`${name}-${n}`, tokens)));
 
 export const textOf = (message) => message.content.map((block) => block.text ?? "").join("\n");
+export const sideFolder = (w) => w.file.replace(".jsonl", ".episodes");
 export const handleIn = (text, kind = "ep") => text.match(new RegExp(`\\b${kind}-[0-9a-f]{8}\\b`, "g"))?.at(-1);
 
 export async function until(condition) {

@@ -3,7 +3,7 @@ import { readFileSync, statSync } from "node:fs";
 import { dirname } from "node:path";
 import { test } from "node:test";
 import { SessionManager } from "@earendil-works/pi-coding-agent";
-import { call, fold, handleIn, log, PIXEL, run, say, textOf, think, world } from "./kit.js";
+import { call, fold, handleIn, log, PIXEL, run, say, sideFolder, textOf, think, world } from "./kit.js";
 
 const numbered = (count) => Array.from({ length: count }, (_, n) => `Warning number ${n}`).join("\n");
 
@@ -48,7 +48,7 @@ test("secrets: matches past the limit go to an owner-only file, unchanged", asyn
     const text = await w.use("recall", { query: '"warning"', limit, handle: handleIn(w.seen) });
     const [, more, path] = text.match(/(\d+) more matches are in (.*)\]/);
     assert.deepEqual([text.match(/^ep-/gm).length, Number(more)], [shown, 501 - shown]);
-    assert.equal(dirname(path), w.file.replace(".jsonl", ".episodes"));
+    assert.equal(dirname(path), sideFolder(w));
     assert.deepEqual([statSync(path).mode & 0o777, statSync(dirname(path)).mode & 0o777], [0o600, 0o700]);
     assert.match(readFileSync(path, "utf8"), new RegExp(`^.*number ${shown}\n[^]*API_KEY=sk-live-123\n$`));
   }

@@ -6,10 +6,9 @@ import { join } from "node:path";
 import { test } from "node:test";
 import { runPi } from "../rig/cli.ts";
 import { PACKAGE } from "../rig/home.ts";
-import { bash, call, fold, handleIn, log, place, run, say, think, world } from "./kit.js";
+import { bash, call, fold, handleIn, log, place, run, say, sideFolder, think, world } from "./kit.js";
 
 const fork = call("fork", { task: "Do it." });
-const sideFolder = (w) => w.file.replace(".jsonl", ".episodes");
 
 /** Kills pi in the middle of writing a fold's edits. */
 const KILLER = `import fs from "node:fs"; import { syncBuiltinESMExports } from "node:module";

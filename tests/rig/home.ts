@@ -11,6 +11,9 @@ import type { Provider } from "./provider.ts";
 export const PACKAGE = fileURLToPath(new URL("../..", import.meta.url));
 export const PI_CLI = join(PACKAGE, "node_modules/@earendil-works/pi-coding-agent/dist/bundle/cli.js");
 
+/** Overrides for a model that costs nothing. */
+export const FREE = { cost: { input: 0, output: 0, cacheRead: 0, cacheWrite: 0 } };
+
 export interface HomeOptions {
   settings?: Json;
   /** Overrides for the model's entry in models.json. */
