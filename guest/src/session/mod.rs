@@ -6,6 +6,7 @@ mod cells;
 mod log;
 mod memory;
 pub mod record;
+mod scan;
 mod usage;
 
 pub use address::{Stamp, derived_handle, new_handle, parse_handle};

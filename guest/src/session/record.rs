@@ -1,11 +1,10 @@
 //! What we store in the session: always under a `pleat` key, always versioned. See docs/storage.md.
 
-use std::collections::BTreeMap;
-
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::Stamp;
+pub use super::scan::{Content, Scan};
 use crate::ports::Notice;
 
 /// The format of records and side files. A record of any other version is ignored.
@@ -123,27 +122,6 @@ pub struct Span {
     pub saved: u32,
     /// How many cached tokens had to be written again.
     pub rewritten: u32,
-}
-
-/// A short hash of a file's content; none if there is no file.
-pub type Content = Option<String>;
-
-/// One look at the disk, as its difference from the one before.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
-pub struct Scan {
-    /// The leaf when the scan began. The record itself may land later.
-    pub after: Option<String>,
-    /// git's HEAD, where git was used.
-    pub head: Option<String>,
-    /// Files that now differ from HEAD, as (committed, current), or no longer do.
-    pub dirty: BTreeMap<String, Option<(Content, Content)>>,
-    /// Files outside git that the file tools used.
-    pub hashed: BTreeMap<String, Content>,
-    /// (before, after)
-    pub changes: BTreeMap<String, (Content, Content)>,
-    /// Changes past the cap.
-    pub unlisted: u32,
 }
 
 #[derive(Serialize, Deserialize)]
