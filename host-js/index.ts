@@ -5,6 +5,8 @@ import { isBuilt } from "./component.ts";
 import { Guest } from "./guest.ts";
 import { forwardEvents } from "./events.ts";
 import { tell } from "./ports/user.ts";
+import { showResults } from "./results.ts";
+import { aidSummaries } from "./summaries.ts";
 import { registerUi } from "./ui/index.ts";
 
 const OLDEST_PI = "1.5.2";
@@ -16,7 +18,9 @@ export default function piPleat(pi: ExtensionAPI): void {
     return;
   }
   const guest = new Guest(pi);
+  showResults(pi, guest);
   forwardEvents(pi, guest);
+  aidSummaries(pi, guest);
   registerUi(pi, guest);
 }
 

@@ -3,7 +3,7 @@
 //! A request refreshes only its longest cached prefix. Without a breakpoint of its own, the prefix
 //! that a fold leaves intact would have expired, and be written again with the rest.
 
-use crate::archive::{Branch, Digest, ThreadKind};
+use crate::archive::{Branch, ThreadKind};
 use crate::ports::hooks::AnchorMove;
 use crate::session::{Role, Stamp};
 
@@ -53,15 +53,13 @@ pub fn place_at(outline: &Outline, stamp: Stamp) -> Option<AnchorMove> {
 
 fn target(branch: &Branch) -> Option<Stamp> {
     let last_fold = branch.threads.iter().rfind(|thread| thread.is_fold() && !thread.unfolded);
-    let digest = last_fold.filter(|thread| thread.digest == Digest::WithFiles).and_then(|thread| thread.carrier);
+    let settled = last_fold.and_then(|thread| thread.settled);
     let note = last_fold.filter(|thread| thread.kind == ThreadKind::Fold).map(|thread| thread.at);
-    let mut view = branch.view().rev();
-    let slot = match digest.filter(|&at| branch.in_view(at)) {
-        // The next auto-fold starts by taking the files out of this digest.
-        Some(digest) => view.find(|&at| at < digest && branch.slots[at].role.is_stamped()),
-        None => view.find(|&at| branch.slots[at].role == Role::User || Some(at) == note),
+    let fits = |&at: &usize| {
+        let slot = &branch.slots[at];
+        slot.role == Role::User && settled.is_none_or(|settled| slot.turn <= settled) || Some(at) == note
     };
-    Some(branch.slots[slot?].turn)
+    Some(branch.slots[branch.view().rfind(fits)?].turn)
 }
 
 /// A stamp in a payload only steers a breakpoint, so one that a user typed can do no harm.

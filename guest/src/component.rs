@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use crate::engine::Engine;
 use crate::ports::hooks::{
-    self, AnchorMove, Arrival, CompactionChoice, CompactionReason, Draft, MessageKey, Patch, Stamping,
+    self, AnchorMove, Arrival, CompactionChoice, CompactionReason, Draft, MessageKey, Patch, Stamping, SummaryAid,
 };
 use crate::ports::views::{self, ForkRow, Overview, RolloverState};
 use crate::ports::{Imports, Job, Outcome, Ticket};
@@ -51,6 +51,18 @@ impl hooks::Guest for Component {
         with(|engine| engine.stamp(arrival))
     }
 
+    fn result_arrives(call_id: String, text: String, nested_calls: Vec<u8>) {
+        with(|engine| engine.result_arrives(&call_id, &text, &nested_calls))
+    }
+
+    fn compaction_aid(messages: Vec<MessageKey>) -> SummaryAid {
+        with(|engine| engine.compaction_aid(&messages))
+    }
+
+    fn branch_summary_edits() -> Vec<Draft> {
+        with(|engine| engine.branch_summary_edits())
+    }
+
     fn request_starts() -> bool {
         with(|engine| engine.request_starts())
     }
@@ -92,8 +104,8 @@ impl hooks::Guest for Component {
         with(|engine| engine.compaction_starts(reason))
     }
 
-    fn compacted(run_goes_on: bool) {
-        with(|engine| engine.compacted(run_goes_on))
+    fn compacted(_run_goes_on: bool) {
+        with(|engine| engine.compacted())
     }
 
     fn compaction_failed() {

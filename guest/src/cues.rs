@@ -4,7 +4,6 @@ use hashbrown::{HashMap, HashSet};
 
 use crate::archive::{Branch, Cursor, Thread, ThreadKind};
 use crate::disk::Disk;
-use crate::ports::Notice;
 use crate::session::Record;
 use crate::{plain, words};
 
@@ -113,17 +112,17 @@ pub fn open_items(branch: &Branch, since: Option<u32>, tokens: u32) -> Option<St
     })
 }
 
-pub fn reminder(branch: &Branch, tokens: u32) -> Option<Notice> {
+pub fn reminder(branch: &Branch, tokens: u32) -> Option<String> {
     let last = branch.records.iter().rfind(|marked| *marked.record == Record::Reminder);
     let items = open_items(branch, last.map(|marked| marked.row), tokens)?;
-    Some(Record::Reminder.notice(say!("reminder", items)))
+    Some(say!("reminder", items))
 }
 
 /// For the compaction that has just happened. A rollover's opening already says it.
-pub fn compaction_notice(branch: &Branch) -> Option<Notice> {
+pub fn compaction_notice(branch: &Branch) -> Option<String> {
     let thread = branch
         .threads
         .iter()
         .rfind(|thread| Some(thread.at) == branch.summary && thread.kind == ThreadKind::Compacted)?;
-    Some(Record::CompactionNotice.notice(say!("compaction-notice", handle = thread.handle, range = thread.range())))
+    Some(say!("compaction-notice", handle = thread.handle, range = thread.range()))
 }

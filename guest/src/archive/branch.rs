@@ -8,9 +8,10 @@ use serde_json::Value;
 
 use super::measure::Measures;
 use super::slot::Slot;
-use super::thread::Thread;
+use super::thread::{Thread, ThreadKind};
+use super::upgrade::Upgrade;
 use crate::ports::{PortError, Row};
-use crate::session::{Log, Record, Stamp};
+use crate::session::{Log, Record, Role, Stamp};
 
 /// A record on the branch.
 #[derive(Debug, PartialEq)]
@@ -53,6 +54,9 @@ pub struct Branch {
     /// The response whose results may still come.
     pub(super) caller: Option<usize>,
     pub(super) own_edits: HashMap<Row, Option<usize>>,
+    pub(super) upgrade: Upgrade,
+    /// The rows of notices that wait for a message to carry them.
+    pub(super) waiting_asides: Vec<Row>,
 }
 
 impl Branch {
@@ -81,6 +85,8 @@ impl Branch {
             last_was_stamped: true,
             caller: None,
             own_edits: HashMap::new(),
+            upgrade: Upgrade::default(),
+            waiting_asides: Vec::new(),
         }
     }
 
@@ -142,7 +148,28 @@ impl Branch {
 
     /// The thread under whose handle a slot is archived.
     pub fn owner(&self, slot: usize) -> Option<&Thread> {
-        let threads = || self.slots[slot].threads().map(|thread| &self.threads[thread]);
-        threads().find(|thread| !thread.unfolded)
+        self.slots[slot].threads().map(|thread| &self.threads[thread]).find(|thread| !thread.unfolded)
+    }
+
+    /// Whether an auto-fold took some of it, and nobody else has taken it since.
+    pub fn is_auto_folded(&self, slot: usize) -> bool {
+        self.slots[slot].closed_by.is_none() && self.is_only_auto_folded(slot)
+    }
+
+    /// The same, whether or not a compaction came later.
+    pub fn is_only_auto_folded(&self, slot: usize) -> bool {
+        let slot = &self.slots[slot];
+        let mut takers = slot.claims.iter().map(|(thread, _)| &self.threads[*thread]).filter(|thread| !thread.unfolded).peekable();
+        slot.version.is_some() && takers.peek().is_some() && takers.all(|thread| thread.kind == ThreadKind::AutoFold)
+    }
+
+    pub fn responses_since(&self, slot: usize) -> u32 {
+        let first = self.slots[slot.min(self.slots.len())..].iter().find(|slot| slot.role == Role::Response);
+        first.map_or(0, |first| self.responses.saturating_sub(first.since))
+    }
+
+    /// A response that calls no tool.
+    pub fn is_answer(&self, slot: usize) -> bool {
+        self.slots[slot].role == Role::Response && self.results_of(slot).next().is_none()
     }
 }

@@ -2,11 +2,11 @@
 
 use std::rc::Rc;
 
-use super::slot::{Claim, Shape, Slot};
-use super::thread::{Digest, Thread, ThreadKind, compaction_handle};
+use super::slot::{Shape, Slot};
+use super::thread::{Thread, ThreadKind, compaction_handle};
 use super::{Branch, Marked};
 use crate::ports::Row;
-use crate::session::record::{About, Span};
+use crate::session::record::About;
 use crate::session::{Head, Kind, Record, Role};
 
 impl Branch {
@@ -52,6 +52,7 @@ impl Branch {
                 self.invalidate(0);
             }
             self.last_was_stamped = stored.is_some();
+            self.upgrade.in_old_run = head.is_format_1;
         }
         let mut slot = Slot::new(row, role, self.last_stamp, self.responses);
         match role {
@@ -72,6 +73,10 @@ impl Branch {
         }
         self.slots.push(slot);
         self.reshape(at);
+        if role.is_stamped() {
+            self.attach_asides();
+        }
+        self.void_old_thinking(at);
     }
 
     fn compact(&mut self, row: Row, first_kept: Option<Row>, head: &Head) {
@@ -111,7 +116,7 @@ impl Branch {
         let Some(at) = target.and_then(|target| self.slot_of(target)) else { return };
         let (slot, omits) = (&mut self.slots[at], text_bytes.is_none());
         if self.own_edits.remove(&slot.row) == Some(text_bytes) {
-            slot.stored = slot.form;
+            slot.stored = self.upgrade.stored_form(slot, omits);
             return self.note_lag(at);
         }
         // Someone else's edit wins over ours, and what it replaced unseen is never searchable.
@@ -119,6 +124,9 @@ impl Branch {
         (slot.version, slot.since) = ((!omits).then_some(row), self.responses);
         slot.stored.shape = if omits { Shape::Omitted } else { Shape::Whole };
         slot.stored.stale = false;
+        slot.stored.revision = slot.form.revision;
+        slot.note = None;
+        slot.asides.clear();
         if !omits {
             slot.claims.clear();
         }
@@ -127,22 +135,22 @@ impl Branch {
         }
         self.epoch += 1;
         self.reshape_turn(at);
+        for quoting in std::mem::take(&mut self.slots[at].quoted_in) {
+            self.revise(quoting);
+        }
     }
 
     fn apply(&mut self, row: Row, at: usize, record: &Record) {
         match record {
             Record::Fold(span) => self.archive(ThreadKind::Fold, row, at, span),
             Record::AutoFold(span) => self.archive(ThreadKind::AutoFold, row, at, span),
-            Record::Unfold { handle } => {
-                if let Some(thread) = self.thread_named(handle).filter(|&thread| self.threads[thread].is_fold()) {
-                    self.threads[thread].unfolded = true;
-                    self.set_digest(thread, Digest::Gone);
-                    self.threads[thread].members.clone().into_iter().for_each(|slot| self.reshape_turn(slot));
-                }
-            }
+            Record::Unfold { handle } => self.unfold(handle),
             Record::Edits { targets } => {
-                self.own_edits = targets.iter().filter_map(|(id, bytes)| Some((self.log.row(id)?, *bytes))).collect()
+                self.own_edits = targets.iter().filter_map(|(id, bytes)| Some((self.log.row(id)?, *bytes))).collect();
+                self.upgrade.in_old_batch = self.log.head(row).is_format_1;
             }
+            Record::Reminder | Record::Contract { .. } => self.take_notice(row, false),
+            Record::CompactionNotice | Record::RolloverFailed => self.take_notice(row, true),
             Record::PromptChanged => self.invalidate(0),
             Record::ForkStarted { handle, task, .. } => {
                 let about =
@@ -158,41 +166,4 @@ impl Branch {
         }
     }
 
-    fn archive(&mut self, kind: ThreadKind, row: Row, at: usize, span: &Span) {
-        let id = self.threads.len();
-        let mut thread = Thread::new(span.handle.clone(), kind, row, at, span.about.clone());
-        let named = |entry: &String| self.slot_of(self.log.row(entry)?);
-        let lists = [(&span.hide, Claim::Hide), (&span.cut, Claim::Cut), (&span.stub, Claim::Stub)];
-        let mut claims: Vec<(usize, Claim)> = lists
-            .iter()
-            .flat_map(|&(list, claim)| list.iter().filter_map(named).map(move |slot| (slot, claim)))
-            .collect();
-        if let Some((digest, call)) =
-            span.carrier.as_ref().and_then(named).and_then(|at| Some((at, self.slots[at].call?)))
-        {
-            claims.push((call, Claim::Carry));
-            claims.extend(
-                self.results_of(call).map(|at| (at, if at == digest { Claim::Digest } else { Claim::BesideDigest })),
-            );
-            (thread.carrier, thread.digest) = (Some(digest), Digest::WithFiles);
-        }
-        // pi cannot edit any other kind of message, and one invalid edit would void a whole batch.
-        let editable = |role| !matches!(role, Role::System | Role::Shell | Role::BranchSummary | Role::Summary);
-        claims.retain(|&(slot, _)| editable(self.slots[slot].role));
-        claims.sort_by_key(|claim| claim.0);
-        thread.members = claims.iter().map(|claim| claim.0).collect();
-        self.threads.push(thread);
-
-        let previous = self.threads[..id].iter().rposition(|thread| thread.kind == ThreadKind::AutoFold);
-        if let Some(previous) =
-            previous.filter(|&at| kind == ThreadKind::AutoFold && self.threads[at].digest == Digest::WithFiles)
-        {
-            self.set_digest(previous, Digest::Brief);
-        }
-        for handle in &span.retire {
-            self.thread_named(handle).into_iter().for_each(|retired| self.set_digest(retired, Digest::Gone));
-        }
-        claims.iter().for_each(|&(slot, claim)| self.slots[slot].claims.push((id, claim)));
-        claims.iter().for_each(|&(slot, _)| self.reshape_turn(slot));
-    }
 }

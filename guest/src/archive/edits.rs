@@ -16,8 +16,13 @@ impl Branch {
     }
 
     /// Whether more than reasoning is still to be taken out or put back.
-    pub fn shapes_lag(&self) -> bool {
-        self.lagging.iter().any(|&at| self.slots[at].form.shape != self.slots[at].stored.shape)
+    pub fn content_lags(&self) -> bool {
+        self.lagging.iter().any(|&at| self.slots[at].content_lags())
+    }
+
+    /// Whether the stored edits may still be those of format 1, on which plain pi can fail.
+    pub fn needs_repair(&self) -> bool {
+        self.upgrade.has_changed_view && self.content_lags()
     }
 }
 
@@ -63,7 +68,7 @@ pub fn patches(branch: &mut Branch, request: &[MessageKey]) -> Vec<Patch> {
 }
 
 /// Pairs each slot that pi has in its context with its place in the request.
-fn locate(branch: &Branch, request: &[MessageKey]) -> Vec<(usize, u32)> {
+pub fn locate(branch: &Branch, request: &[MessageKey]) -> Vec<(usize, u32)> {
     let mut places: HashMap<String, VecDeque<u32>> = HashMap::new();
     for (position, key) in request.iter().enumerate() {
         let tag = if key.role == "branchSummary" { "" } else { &key.tag };

@@ -1,17 +1,18 @@
 //! Sizes of the messages in view. Each is read once, and only when a size is asked for.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
-use super::{Branch, Shape};
+use super::{Branch, Images, Shape};
 use crate::plain;
 use crate::session::{Block, Body, Role};
 
 /// What a provider adds around each message, with our stamp.
-const FRAME_TOKENS: u32 = 8;
+pub const FRAME_TOKENS: u32 = 8;
 
 #[derive(Default)]
 pub struct Measures {
     total: u32,
+    images: Images,
     unknown: BTreeSet<usize>,
     /// The last response, and the provider's count of the context that ends with it.
     reported: Option<(usize, u32)>,
@@ -20,6 +21,9 @@ pub struct Measures {
 impl Branch {
     pub(super) fn forget_size(&mut self, at: usize) {
         self.measures.total -= std::mem::take(&mut self.slots[at].tokens);
+        let images = std::mem::take(&mut self.slots[at].images);
+        self.measures.images.count -= images.count;
+        self.measures.images.bytes -= images.bytes;
         match self.in_view(at) {
             true => self.measures.unknown.insert(at),
             false => self.measures.unknown.remove(&at),
@@ -31,14 +35,17 @@ impl Branch {
         let unknown: Vec<usize> = std::mem::take(&mut self.measures.unknown).into_iter().collect();
         let mut sizes = Vec::with_capacity(unknown.len());
         self.visit(&unknown, |at, body| {
-            sizes.push((at, self.size(at, &body), body.binds_thinking && body.has_thinking(), body.reported_tokens))
+            let bound = body.binds_thinking && body.has_thinking();
+            sizes.push((at, self.size(at, &body), self.images_shown(at, &body), bound, body.reported_tokens))
         });
-        for (at, tokens, bound, reported) in sizes {
+        for (at, tokens, images, bound, reported) in sizes {
             let slot = &mut self.slots[at];
-            (slot.tokens, slot.bound) = (tokens, bound);
+            (slot.tokens, slot.images, slot.bound) = (tokens, images, bound);
+            self.measures.images.count += images.count;
+            self.measures.images.bytes += images.bytes;
             self.measures.total += tokens;
             // Without bound thinking there is nothing to take out of a stale response.
-            if !bound && slot.form.shape == slot.stored.shape {
+            if !bound && !slot.content_lags() {
                 self.lagging.remove(&at);
             }
             if Some(at) == self.last_response {
@@ -81,10 +88,34 @@ impl Branch {
         });
     }
 
+    /// Results by slot. The text of one that is not whole in view is left with the host.
+    pub fn results(&self, slots: &[usize]) -> BTreeMap<usize, Body> {
+        let is_whole = |&at: &usize| self.in_view(at) && self.slots[at].form.shape == Shape::Whole;
+        let (whole, taken): (Vec<usize>, Vec<usize>) = slots.iter().copied().partition(is_whole);
+        let rows: Vec<_> = taken.iter().map(|&at| self.slots[at].row).collect();
+        let mut results: BTreeMap<usize, Body> = taken.into_iter().zip(self.log.outcomes(&rows)).collect();
+        self.visit(&whole, |at, body| _ = results.insert(at, body));
+        results
+    }
+
     pub fn body(&self, slot: usize) -> Body {
         let mut found = Body::default();
         self.visit(&[slot], |_, body| found = body);
         found
+    }
+
+    /// As of the last measuring.
+    pub fn images(&self) -> Images {
+        self.measures.images
+    }
+
+    fn images_shown(&self, at: usize, body: &Body) -> Images {
+        let shown = match self.slots[at].form.shape {
+            Shape::Whole => true,
+            Shape::Cut(_) => !self.is_unpictured(at),
+            _ => false,
+        };
+        if shown { Images { count: body.image_bytes().count(), bytes: body.image_bytes().sum() } } else { Images::default() }
     }
 
     fn size(&self, at: usize, body: &Body) -> u32 {
@@ -92,7 +123,7 @@ impl Branch {
         let sent = |block: &&Block| !(slot.form.stale && body.binds_thinking && matches!(block, Block::Thinking(_)));
         match slot.form.shape {
             _ if slot.role == Role::FailedResponse => 0,
-            Shape::Whole => {
+            Shape::Whole if slot.note.is_none() && slot.asides.is_empty() => {
                 FRAME_TOKENS + body.system_tokens + body.blocks.iter().filter(sent).map(Block::tokens).sum::<u32>()
             }
             _ => {
@@ -101,7 +132,8 @@ impl Branch {
                 let size = |block: &serde_json::Value| match block["text"].as_str() {
                     Some(text) => plain::tokens(text.len()),
                     None if block["type"] == "image" => Block::IMAGE_TOKENS,
-                    None => plain::tokens(block.to_string().len()),
+                    None if block["type"] == "thinking" => plain::tokens(block["thinking"].as_str().map_or(0, str::len)),
+                    None => plain::tokens(block["arguments"].to_string().len()),
                 };
                 FRAME_TOKENS + blocks.map(size).sum::<u32>()
             }

@@ -4,21 +4,27 @@
 //! and may be lost, so each slot knows both its wanted and its stored form, and [`edits`] closes the
 //! gap: for one request with patches, and for good with drafts.
 
+mod aside;
 mod branch;
+mod claims;
 mod derive;
 pub mod edits;
 mod follow;
 mod measure;
+pub mod order;
+pub mod quoting;
 mod render;
 mod shape;
 mod shelf;
 mod slot;
 mod thread;
 pub mod transcript;
+mod upgrade;
 
 pub use branch::{Branch, Marked};
 pub use follow::Cursor;
+pub use measure::FRAME_TOKENS;
 pub use render::{PASTE_CHARS, drop_thinking, text_block};
 pub use shelf::{Found, SharedBranch, Shelf};
-pub use slot::Shape;
-pub use thread::{Digest, Thread, ThreadKind, window_handle};
+pub use slot::{Images, Shape};
+pub use thread::{Thread, ThreadKind, window_handle};

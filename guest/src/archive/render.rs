@@ -2,16 +2,14 @@
 
 use serde_json::{Value, json};
 
-use super::{Branch, Shape, Thread};
-use crate::session::{Role, is_bound_thinking};
+use super::slot::{Beside, Claim, Note};
+use super::{Branch, Shape, Thread, ThreadKind, quoting};
+use crate::session::{Rewrite, Role, is_bound_thinking, speaks_anthropic};
 
 /// A user's text longer than this is cut by a fold. Its end stays too, as the question often is there.
 pub const PASTE_CHARS: usize = 4000;
 const PASTE_HEAD_CHARS: usize = 3200;
 const PASTE_TAIL_CHARS: usize = 600;
-
-/// Longer arguments leave the call that carries a digest.
-const CARRIER_ARGUMENT_BYTES: usize = 300;
 
 pub fn text_block(text: impl Into<String>) -> Value {
     json!({ "type": "text", "text": text.into() })
@@ -27,9 +25,40 @@ impl Branch {
         messages
     }
 
-    /// The text of the working files that an auto-fold stored with its digest.
-    pub fn carried_files(&self, fold: &Thread) -> String {
-        serde_json::from_value(self.log.value(fold.row, "/data/files")).unwrap_or_default()
+    /// What a fold has left of a message, less what others have since edited at its source.
+    pub fn rewrite(&self, at: usize) -> Option<Rewrite> {
+        let Shape::Rewritten(beside) = self.slots[at].form.shape else { return None };
+        let mut rewrite: Rewrite = serde_json::from_value(self.beside(beside, "rewrites")).unwrap_or_default();
+        let folded_at = self.threads[beside.thread].row;
+        rewrite.quotes.retain(|quote| {
+            let source = self.log.row(&quote.from).and_then(|row| self.slot_of(row));
+            source.and_then(|source| self.slots[source].version).is_some_and(|version| version < folded_at)
+        });
+        Some(rewrite)
+    }
+
+    pub fn note(&self, at: usize) -> Option<String> {
+        match self.slots[at].note? {
+            Note::Stored(beside) => self.beside(beside, "notes").as_str().filter(|note| !note.is_empty()).map(str::to_owned),
+            Note::Bare(thread) => {
+                Some(say!("note-bare", range = self.threads[thread].range(), handle = self.threads[thread].handle))
+            }
+        }
+    }
+
+    fn beside(&self, Beside { thread, index }: Beside, list: &str) -> Value {
+        let thread = &self.threads[thread];
+        let holder = if thread.kind == ThreadKind::Fold { "/message/details" } else { "/data" };
+        self.log.value(thread.row, &format!("{holder}/{list}/{index}"))
+    }
+
+    pub(super) fn is_unpictured(&self, at: usize) -> bool {
+        self.claimant(at, Claim::Unpicture).is_some()
+    }
+
+    fn claimant(&self, at: usize, wanted: Claim) -> Option<&Thread> {
+        let claimants = self.slots[at].claims.iter().filter(|(_, claim)| *claim == wanted);
+        claimants.map(|&(thread, _)| &self.threads[thread]).find(|thread| !thread.unfolded)
     }
 
     pub(super) fn messages_of(&self, slots: &[usize]) -> Vec<Value> {
@@ -63,7 +92,8 @@ impl Branch {
             _ => message["content"].take(),
         };
         // A user's or an extension's plain string stays one, so that the request keeps its bytes.
-        if content.is_string() && slot.form.shape == Shape::Whole && matches!(slot.role, Role::User | Role::Extension) {
+        let untouched = slot.form.shape == Shape::Whole && slot.note.is_none() && slot.asides.is_empty();
+        if content.is_string() && untouched && matches!(slot.role, Role::User | Role::Extension) {
             message["content"] = content;
             return message;
         }
@@ -76,39 +106,70 @@ impl Branch {
         if slot.form.stale && is_bound_thinking(named("api"), named("model")) {
             drop_thinking(&mut blocks);
         }
-        message["content"] = self.shaped(at, blocks).into();
+        let mut blocks = self.shaped(at, blocks, speaks_anthropic(named("api")));
+        // A result's blocks are joined, and must end with its stamp. A prompt's stay apart, so a
+        // cache breakpoint on its stamp outlasts a new note.
+        let ends_with_stamp = blocks.last().is_some_and(|last| last["text"] == slot.turn.tag());
+        let place = blocks.len() - usize::from(slot.role == Role::Result && ends_with_stamp);
+        let gap = if slot.role == Role::Result { "" } else { "\n\n" };
+        let remarks = self.asides(at).chain(self.note(at));
+        blocks.splice(place..place, remarks.map(|remark| text_block(format!("{gap}{remark}"))));
+        message["content"] = blocks.into();
         message
     }
 
-    fn shaped(&self, at: usize, mut blocks: Vec<Value>) -> Vec<Value> {
+    fn shaped(&self, at: usize, blocks: Vec<Value>, thinking_leads: bool) -> Vec<Value> {
+        let slot = &self.slots[at];
+        let stamp = (slot.role == Role::Result).then(|| text_block(slot.turn.tag()));
+        let record = |text: String| [text_block(text)].into_iter().chain(stamp).collect();
+        match slot.form.shape {
+            Shape::Whole | Shape::Omitted | Shape::Outdated => blocks,
+            Shape::Cut(_) => self.cut(at, blocks),
+            Shape::Stub(thread) => record(say!("archived-in", handle = self.threads[thread].handle)),
+            Shape::Rewritten(_) => {
+                let rewrite = self.rewrite(at).unwrap_or_default();
+                if slot.role == Role::Result {
+                    record(quoting::passages(&rewrite.quotes))
+                } else {
+                    shortened_response(blocks, &rewrite, &self.id_of(at), thinking_leads)
+                }
+            }
+        }
+    }
+
+    fn cut(&self, at: usize, mut blocks: Vec<Value>) -> Vec<Value> {
         let turn = self.slots[at].turn;
-        let record = |text: String| vec![text_block(text), text_block(turn.tag())];
-        match self.slots[at].form.shape {
-            Shape::Whole | Shape::Omitted => {}
-            Shape::Cut(thread) => {
-                for block in &mut blocks {
-                    let pointer = |cut| say!("paste-cut", cut, turn, handle = self.threads[thread].handle);
-                    if let Some(shorter) = block["text"].as_str().and_then(|text| cut_paste(text, pointer)) {
-                        block["text"] = shorter.into();
-                    }
-                }
+        for block in &mut blocks {
+            if block["type"] == "image" && self.is_unpictured(at) {
+                *block = text_block(say!("image-archived", turn));
             }
-            Shape::Carrier(_) => {
-                // OpenAI pairs a reasoning item with the signed text after it.
-                blocks.retain(|block| block["type"] != "text" || block.get("textSignature").is_some());
-                for arguments in blocks.iter_mut().filter_map(|block| block.get_mut("arguments")?.as_object_mut()) {
-                    arguments.retain(|_, value| value.to_string().len() <= CARRIER_ARGUMENT_BYTES);
-                }
-            }
-            Shape::Stub(thread) => return record(say!("result-archived", handle = self.threads[thread].handle)),
-            Shape::Digest { thread, with_files } => {
-                let parts = ["/data/digest", "/data/files"].into_iter().take(1 + usize::from(with_files));
-                let texts = parts.map(|part| self.log.value(self.threads[thread].row, part));
-                return record(texts.filter_map(|text| Some(text.as_str()?.to_owned())).collect::<Vec<_>>().join("\n"));
+            let Some(thread) = self.claimant(at, Claim::Cut) else { continue };
+            let pointer = |cut| say!("paste-cut", cut, turn, handle = thread.handle);
+            if let Some(shorter) = block["text"].as_str().and_then(|text| cut_paste(text, pointer)) {
+                block["text"] = shorter.into();
             }
         }
         blocks
     }
+}
+
+/// The agent's own words and the calls that stay, with the reasoning that those calls need.
+fn shortened_response(mut blocks: Vec<Value>, rewrite: &Rewrite, id: &str, thinking_leads: bool) -> Vec<Value> {
+    let reasons = !rewrite.calls.is_empty() && blocks.iter().any(|block| block["type"] == "thinking");
+    blocks.retain(|block| match block["type"].as_str() {
+        Some("toolCall") => rewrite.calls.iter().any(|call| block["id"] == **call),
+        Some("thinking") => reasons,
+        // OpenAI pairs a reasoning item with the signed text after it.
+        _ => reasons && block.get("textSignature").is_some(),
+    });
+    let has_own_words = blocks.iter().any(|block| block["type"] == "text");
+    let words = rewrite.quotes.iter().filter(|quote| !has_own_words || quote.from != id);
+    let words = words.map(|quote| quote.text.as_str()).collect::<Vec<_>>().join("\n\n");
+    if !words.is_empty() {
+        let place = blocks.iter().take_while(|block| thinking_leads && block["type"] == "thinking").count();
+        blocks.insert(place, text_block(words));
+    }
+    blocks
 }
 
 pub fn drop_thinking(blocks: &mut Vec<Value>) {

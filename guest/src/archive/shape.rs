@@ -2,17 +2,9 @@
 
 use super::Branch;
 use super::slot::{Claim, Shape};
-use super::thread::Digest;
 use crate::session::Role;
 
 impl Branch {
-    pub(super) fn set_digest(&mut self, thread: usize, digest: Digest) {
-        self.threads[thread].digest = digest;
-        if let Some(call) = self.threads[thread].carrier.and_then(|carrier| self.slots[carrier].call) {
-            self.reshape_turn(call);
-        }
-    }
-
     fn wanted_shape(&self, at: usize) -> Shape {
         let slot = &self.slots[at];
         let orphaned = slot.call.is_some_and(|call| {
@@ -25,14 +17,27 @@ impl Branch {
         let Some(&(thread, claim)) = slot.claims.iter().rfind(|claim| !self.threads[claim.0].unfolded) else {
             return Shape::Whole;
         };
-        match (claim, self.threads[thread].digest) {
-            (Claim::Cut, _) => Shape::Cut(thread),
-            (Claim::Stub, _) => Shape::Stub(thread),
-            (Claim::Hide, _) | (_, Digest::Gone) => Shape::Omitted,
-            (Claim::Carry, _) => Shape::Carrier(thread),
-            (Claim::BesideDigest, _) => Shape::Stub(thread),
-            (Claim::Digest, digest) => Shape::Digest { thread, with_files: digest == Digest::WithFiles },
+        match claim {
+            Claim::Hide => Shape::Omitted,
+            Claim::Cut | Claim::Unpicture => Shape::Cut(thread),
+            Claim::Stub => Shape::Stub(thread),
+            Claim::Rewrite(beside) => Shape::Rewritten(beside),
         }
+    }
+
+    /// Its shape is the same, and its text is not.
+    pub(super) fn revise(&mut self, at: usize) {
+        self.slots[at].form.revision += 1;
+        if self.in_view(at) {
+            self.invalidate(at);
+        }
+        self.note_lag(at);
+        self.forget_size(at);
+    }
+
+    /// For a change of prefix that could not be put on record.
+    pub fn void_all_thinking(&mut self) {
+        self.invalidate(0);
     }
 
     /// A result goes with its call, whoever removed that.

@@ -8,16 +8,20 @@ use crate::session::{Role, Stamp};
 pub enum Shape {
     Whole,
     Omitted,
-    /// A user message without the middle of its long pastes.
+    /// A user message without the middle of its long pastes, or without its images.
     Cut(usize),
-    /// The response that stays so that a digest has a result to stand in, without its words or long arguments.
-    Carrier(usize),
-    Digest {
-        thread: usize,
-        with_files: bool,
-    },
-    /// A result that only points to the archive.
+    /// A message that only points to the archive.
     Stub(usize),
+    Rewritten(Beside),
+    /// Only ever stored, never wanted: a form that format 1 gave it.
+    Outdated,
+}
+
+/// Where text is stored: in a list beside the record of a fold.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Beside {
+    pub thread: usize,
+    pub index: usize,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -25,6 +29,8 @@ pub struct Form {
     pub shape: Shape,
     /// Something before this response has changed since it was written.
     pub stale: bool,
+    /// Goes up when its note, its asides or the sources of its quotes change.
+    pub revision: u32,
 }
 
 /// What a thread wants done with a message.
@@ -32,11 +38,24 @@ pub struct Form {
 pub enum Claim {
     Hide,
     Cut,
+    Unpicture,
     Stub,
-    /// These three last as long as the thread's digest does.
-    Carry,
-    Digest,
-    BesideDigest,
+    Rewrite(Beside),
+}
+
+/// What a message says of the archived work that follows it.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Note {
+    Stored(Beside),
+    /// Format 1 stored none, so it only names this thread.
+    Bare(usize),
+}
+
+/// Images in view.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Images {
+    pub count: usize,
+    pub bytes: usize,
 }
 
 #[derive(Debug, PartialEq)]
@@ -56,6 +75,13 @@ pub struct Slot {
     pub(super) claims: Vec<(usize, Claim)>,
     /// The compaction or rollover that took it out of view.
     pub(super) closed_by: Option<usize>,
+    pub(super) note: Option<Note>,
+    /// The rows of our notices that it carries.
+    pub(super) asides: Vec<Row>,
+    /// The slots whose rewrites have quoted it.
+    pub(super) quoted_in: Vec<usize>,
+    /// Format 1 put a digest in its turn.
+    pub(super) was_carrier: bool,
     pub form: Form,
     /// The form that the log's edits give it.
     pub(super) stored: Form,
@@ -63,11 +89,12 @@ pub struct Slot {
     pub tokens: u32,
     /// It has thinking that its provider binds to the prefix. Known once measured.
     pub bound: bool,
+    pub images: Images,
 }
 
 impl Slot {
     pub(super) fn new(row: Row, role: Role, turn: Stamp, since: u32) -> Self {
-        let form = Form { shape: Shape::Whole, stale: false };
+        let form = Form { shape: Shape::Whole, stale: false, revision: 0 };
         Self {
             row,
             role,
@@ -78,10 +105,15 @@ impl Slot {
             since,
             claims: Vec::new(),
             closed_by: None,
+            note: None,
+            asides: Vec::new(),
+            quoted_in: Vec::new(),
+            was_carrier: false,
             form,
             stored: form,
             tokens: 0,
             bound: false,
+            images: Images::default(),
         }
     }
 
@@ -91,8 +123,13 @@ impl Slot {
     }
 
     pub(super) fn lags(&self) -> bool {
+        self.content_lags() || self.form.shape != Shape::Omitted && self.form.stale != self.stored.stale
+    }
+
+    /// More than its reasoning differs from what is stored.
+    pub(super) fn content_lags(&self) -> bool {
         self.form.shape != self.stored.shape
-            || self.form.shape != Shape::Omitted && self.form.stale != self.stored.stale
+            || self.form.shape != Shape::Omitted && self.form.revision != self.stored.revision
     }
 
     /// The rows with what the model has been shown of it, oldest first.

@@ -2,7 +2,7 @@
 
 use crate::ports::Row;
 use crate::session::record::About;
-use crate::session::{Head, Record, derived_handle};
+use crate::session::{Head, Record, Stamp, derived_handle};
 use crate::words;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -12,15 +12,6 @@ pub enum ThreadKind {
     Fork,
     Compacted,
     Window,
-}
-
-/// How much of an auto-fold's digest is still in view.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Digest {
-    /// Only the newest carries the working files.
-    WithFiles,
-    Brief,
-    Gone,
 }
 
 #[derive(Debug, PartialEq)]
@@ -36,16 +27,14 @@ pub struct Thread {
     /// The slots that it took, in order. A fork has a log of its own instead.
     pub members: Vec<usize>,
     pub about: About,
-    /// For an auto-fold, the result that its digest stands in.
-    pub carrier: Option<usize>,
-    pub digest: Digest,
+    /// For an auto-fold, the last message that the next one is likely to leave alone.
+    pub settled: Option<Stamp>,
     pub unfolded: bool,
 }
 
 impl Thread {
     pub(super) fn new(handle: String, kind: ThreadKind, row: Row, at: usize, about: About) -> Self {
-        let (members, digest) = (Vec::new(), Digest::Gone);
-        Self { handle, kind, row, ended: row, at, members, about, carrier: None, digest, unfolded: false }
+        Self { handle, kind, row, ended: row, at, members: Vec::new(), about, settled: None, unfolded: false }
     }
 
     pub fn range(&self) -> String {

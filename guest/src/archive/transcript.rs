@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use crate::ports::{Entries, Host, PortError};
 use crate::session::MemoryEntries;
-use crate::session::record::VERSION;
+use crate::session::record::{VERSION, is_known_version};
 
 fn file_name(handle: &str) -> String {
     format!("{handle}.jsonl")
@@ -40,7 +40,7 @@ pub fn load(host: &dyn Host, folder: &str, handle: &str) -> Result<Vec<Value>, P
     let text = host.read_side(folder, &file_name(handle))?;
     let mut values = text.lines().filter_map(|line| serde_json::from_str::<Value>(line).ok());
     match values.next() {
-        Some(first) if first == header() => Ok(values.filter(Value::is_object).collect()),
+        Some(first) if first["type"] == header()["type"] && first["v"].as_u64().is_some_and(is_known_version) => Ok(values.filter(Value::is_object).collect()),
         _ => Err(PortError::Failed(say!("cause-not-a-transcript"))),
     }
 }

@@ -5,17 +5,20 @@ use std::rc::Rc;
 use super::Engine;
 use crate::cues::Cue;
 use crate::disk::Effect;
-use crate::fold::{auto, manual};
+use crate::fold::{files, manual};
 use crate::fork::Services;
 use crate::jobs::Stop;
 use crate::ports::{Job, Level, Reply};
 use crate::reply::{Answer, arguments};
-use crate::session::Call;
+use crate::session::{Call, Touch, succeeded};
 
 #[derive(Clone)]
 pub struct InFlight {
     effect: Effect,
     command: Option<String>,
+    touches: Vec<Touch>,
+    /// The files that its result was seen to hold.
+    shows: Option<Vec<String>>,
 }
 
 impl Engine {
@@ -24,7 +27,7 @@ impl Engine {
         let watched = !self.offered.borrow().is_empty();
         if watched {
             let command = call.command().filter(|_| !effect.read_only).map(str::to_owned);
-            self.calls.borrow_mut().insert(call.id.clone(), InFlight { effect: effect.clone(), command });
+            self.calls.borrow_mut().insert(call.id.clone(), InFlight { effect: effect.clone(), command, touches: call.touches(), shows: None });
         }
         self.jobs.start(job, |stop| async move {
             if watched {
@@ -49,6 +52,20 @@ impl Engine {
             stop.unless_cancelled(futures::future::OptionFuture::from(scan)).await;
             Ok(Reply::of(Vec::new()))
         });
+    }
+
+    pub fn result_arrives(&self, call_id: &str, text: &str, nested_calls: &[u8]) {
+        let mut calls = self.calls.borrow_mut();
+        let Some(call) = calls.get_mut(call_id) else { return };
+        let nested = succeeded(rmp_serde::from_slice(nested_calls).unwrap_or_default());
+        call.effect.files.extend(nested.iter().flat_map(|call| self.disk.effect(call).files));
+        let touches = std::mem::take(&mut call.touches).into_iter().chain(nested.iter().flat_map(Call::touches));
+        let named: Vec<Touch> = touches.map(|touch| Touch { path: self.disk.paths.name(&touch.path), ..touch }).collect();
+        call.shows = files::shown(&*self.jobs.host, &named, text);
+    }
+
+    pub(super) fn files_shown(&self, call_id: &str) -> Option<Vec<String>> {
+        self.calls.borrow_mut().get_mut(call_id)?.shows.take()
     }
 
     pub(super) fn touch_cue(&self, call_id: &str) -> Cue {
@@ -101,7 +118,7 @@ impl Engine {
             recall: self.recall.clone(),
             running: self.running.clone(),
             offered: self.offered.borrow().clone(),
-            auto_fold: settings.auto_fold && self.offers("recall") && !auto::is_paused(&self.shelf.active()),
+            auto_fold: settings.auto_fold && self.offers("recall") && !self.shelf.active().log.is_auto_fold_paused(),
             settings,
         }
     }

@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use super::Engine;
-use crate::fold::{auto, manual, unfold};
+use crate::fold::{manual, unfold};
 use crate::ports::{self, Delivery, Job};
 use crate::recall::Request;
 use crate::session::{Record, Stamp};
@@ -57,7 +57,7 @@ impl Engine {
             self.auto_fold.take();
             self.jobs.host.redraw();
         }
-        Ok(match (self.settings().auto_fold, auto::is_paused(&branch)) {
+        Ok(match (self.settings().auto_fold, branch.log.is_auto_fold_paused()) {
             (false, _) => say!("auto-fold-disabled"),
             (true, true) => say!("auto-fold-paused"),
             (true, false) => say!("auto-fold-on"),

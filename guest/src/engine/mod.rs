@@ -4,6 +4,7 @@ mod calls;
 mod commands;
 mod overview;
 mod savings;
+mod summaries;
 mod turns;
 
 use std::cell::{Cell, RefCell};
@@ -21,9 +22,10 @@ use crate::fold::{Line, manual};
 use crate::fork::Running;
 use crate::jobs::Jobs;
 use crate::ports::hooks::{CompactionChoice, CompactionReason};
-use crate::ports::{Delivery, Host, ModelInfo};
+use crate::ports::{self, Host, ModelInfo};
 use crate::recall::Recall;
 use crate::rollover::Rollover;
+use crate::session::Record;
 use crate::settings::Settings;
 use crate::{toolbox, words};
 
@@ -55,6 +57,9 @@ pub struct Engine {
     /// Batches of edits in a row that never reached the log.
     unheeded: Cell<u32>,
     cache_is_cold: Cell<bool>,
+    /// The branch's epoch when the last request went out, and whether the view changed before its response came.
+    sent_epoch: Cell<u32>,
+    overtaken: Cell<bool>,
 }
 
 impl Engine {
@@ -87,6 +92,8 @@ impl Engine {
             turn_has_work: Default::default(),
             unheeded: Default::default(),
             cache_is_cold: Default::default(),
+            sent_epoch: Default::default(),
+            overtaken: Default::default(),
         });
         engine.refresh();
         host.redraw();
@@ -117,7 +124,7 @@ impl Engine {
 
     fn line(&self) -> Line<'_> {
         drop(self.shelf.active());
-        Line { branch: &self.shelf.main, disk: &self.disk, marks: None }
+        Line { branch: &self.shelf.main, disk: &self.disk, host: &*self.jobs.host, marks: None }
     }
 
     fn section(&self) -> Option<String> {
@@ -141,13 +148,12 @@ impl Engine {
         let section = self.section()?;
         // The user may have edited anything since the last run.
         self.disk.scan_all();
-        let (branch, settings, host) = (self.shelf.active(), self.settings(), &self.jobs.host);
-        if let Some(reminder) = (from_user && settings.open_reminder)
-            .then(|| cues::reminder(&branch, settings.open_reminder_max_tokens))
-            .flatten()
-        {
-            host.send(&reminder, Delivery::WithPrompt);
+        let (settings, host) = (self.settings(), &self.jobs.host);
+        if from_user && settings.open_reminder {
+            let reminder = cues::reminder(&self.shelf.active(), settings.open_reminder_max_tokens);
+            self.tell_model(&Record::Reminder, reminder);
         }
+        let branch = self.shelf.active();
         let answered =
             branch.last_response.and_then(|at| branch.log.value(branch.slots[at].row, "/message/timestamp").as_f64());
         let life = self.model.borrow().as_ref().and_then(|model| model.cache_life_ms).unwrap_or(UNKNOWN_CACHE_LIFE_MS);
@@ -165,11 +171,17 @@ impl Engine {
         self.rollover.forced(reason, self.usable().unwrap_or(u32::MAX))
     }
 
-    pub fn compacted(&self, run_goes_on: bool) {
-        let notice = cues::compaction_notice(&self.shelf.active())
-            .filter(|_| self.settings().compaction_notice && self.offers("recall"));
-        if let Some(notice) = notice {
-            self.jobs.host.send(&notice, if run_goes_on { Delivery::NextRequest } else { Delivery::Quietly });
+    fn tell_model(&self, record: &Record, text: Option<String>) {
+        let Some(text) = text else { return };
+        if let Err(error) = self.shelf.active().tell_model(record, text) {
+            self.jobs.warn_once(say!("notice-failed", cause = ports::cause(&error)));
+        }
+    }
+
+    pub fn compacted(&self) {
+        if self.settings().compaction_notice && self.offers("recall") {
+            let notice = cues::compaction_notice(&self.shelf.active());
+            self.tell_model(&Record::CompactionNotice, notice);
         }
         self.rollover.compaction_ended();
         self.jobs.host.redraw();

@@ -2,7 +2,6 @@
 
 use super::{Engine, savings};
 use crate::archive::{Branch, Shape, ThreadKind};
-use crate::fold::auto;
 use crate::ports::views::{ForkRow, Overview, Share, ThreadRow};
 use crate::recall::read;
 use crate::session::{Record, Role};
@@ -21,7 +20,7 @@ impl Engine {
             0 => say!("status", threads),
             tokens => say!("status-with-tokens", threads, tokens = words::round(tokens)),
         };
-        if auto::is_paused(&branch) { Some(say!("status-paused", status)) } else { archived().next().map(|_| status) }
+        if branch.log.is_auto_fold_paused() { Some(say!("status-paused", status)) } else { archived().next().map(|_| status) }
     }
 
     pub fn episodes(&self) -> Overview {
@@ -103,7 +102,6 @@ fn shares(branch: &Branch) -> Vec<Share> {
             |at: usize| matches!(branch.log.head(branch.slots[at].row).record.as_deref(), Some(Record::Fold(_)));
         let turn = slot.call.or_else(|| branch.slot_of(slot.row).filter(|_| slot.role == Role::Response));
         let kind = match (slot.role, slot.form.shape) {
-            (_, Shape::Digest { .. } | Shape::Carrier(_)) => 4,
             _ if turn.is_some_and(|response| branch.results_of(response).any(has_note)) => 4,
             (Role::System, _) => 0,
             (Role::User, _) => 1,

@@ -1,7 +1,7 @@
 //! Estimates what folding has saved on this branch against plain pi, net of what it has cost.
 
 use crate::archive::Branch;
-use crate::fold::auto::Economics;
+use crate::fold::policy::Prices;
 use crate::ports::ModelInfo;
 use crate::session::{Record, Role};
 use crate::settings::Settings;
@@ -13,8 +13,8 @@ const OWN_PROMPT_TOKENS: i64 = 1100;
 const AFTER_COMPACTION_TOKENS: i64 = 25_000;
 
 pub fn describe(branch: &Branch, model: Option<&ModelInfo>, settings: &Settings) -> String {
-    let economics = model.map(|model| Economics::new(model, settings));
-    let (tokens, rewritten) = count(branch, economics.as_ref().map_or(i64::MAX, |economics| economics.usable.into()));
+    let economics = model.map(Prices::of);
+    let (tokens, rewritten) = count(branch, model.map_or(i64::MAX, |model| settings.usable_window(model).into()));
     let billed = model.filter(|model| !model.subscription && model.prices.input > 0.0).zip(economics);
     let dollars = billed.map(|(model, economics)| {
         (tokens as f64 * economics.read - rewritten as f64 * (economics.write - economics.read)) * model.prices.input

@@ -2,8 +2,9 @@
 
 use super::Engine;
 use crate::anchor::{self, Outline};
-use crate::archive::edits;
-use crate::fold::auto::{self, Economics, Situation};
+use crate::archive::{Branch, edits};
+use crate::fold::auto::{self, Situation};
+use crate::fold::policy::Pressure;
 use crate::ports::hooks::{AnchorMove, Arrival, Draft, MessageKey, Patch, Stamping};
 use crate::ports::{self, Level};
 use crate::session::{Record, Stamp};
@@ -20,7 +21,9 @@ impl Engine {
         if self.offered.borrow().is_empty() && !self.rollover.is_active() {
             return None;
         }
+        self.follow_route();
         let stamp = self.shelf.active().last_stamp.next();
+        let shows = if let Arrival::ToolResult(result) = &arrival { self.files_shown(&result.call_id) } else { None };
         let (text, bytes, cue, gap) = match &arrival {
             Arrival::User(text) => {
                 // Sent again from /tree or /fork, a message holds the very stamp that it is about to get.
@@ -30,7 +33,7 @@ impl Engine {
             Arrival::ToolResult(result) => (None, result.text_bytes as usize, self.touch_cue(&result.call_id), ""),
         };
         let warning = self.rollover.warning(bytes, || self.usable());
-        let mark = Record::Stamp { n: stamp, cued: cue.given, warned: warning.is_some() }.stored().to_string();
+        let mark = Record::Stamp { n: stamp, cued: cue.given, warned: warning.is_some(), shows }.stored().to_string();
         let wants_turn_end = matches!(arrival, Arrival::ToolResult(_))
             && (self.turn_has_work.get() || self.owes_edits() || self.is_filling(bytes));
         let blocks = cue.text.into_iter().chain(warning).chain([stamp.tag()]).map(|block| format!("{gap}{block}"));
@@ -41,25 +44,23 @@ impl Engine {
         self.unheeded.get() < MOST_UNHEEDED && self.shelf.active().lags()
     }
 
-    fn economics(&self) -> Option<Economics> {
-        let settings = self.settings();
-        self.model.borrow().as_ref().filter(|_| settings.auto_fold).map(|model| Economics::new(model, &settings))
-    }
-
     /// pi decides to compact before it asks us about the next request, so near the limit we look earlier.
     fn is_filling(&self, arriving_bytes: usize) -> bool {
-        self.economics().is_some_and(|economics| {
-            economics.is_filling(self.shelf.active().context_tokens() + plain::tokens(arriving_bytes))
-        })
+        let (settings, model) = (self.settings(), self.model.borrow());
+        let Some(model) = model.as_ref().filter(|_| settings.auto_fold) else { return false };
+        let situation = Situation { model, settings: &settings, inherited: 0, cache_is_cold: false };
+        let mut gauge = situation.gauge(&mut self.shelf.active());
+        gauge.context += plain::tokens(arriving_bytes);
+        gauge.pressure(&self.auto_fold.borrow().tuning) == Pressure::Filling
     }
 
     fn consider_auto_fold(&self) {
-        let (Some(economics), settings, host) = (self.economics(), self.settings(), &*self.jobs.host) else { return };
-        let situation =
-            Situation { economics: &economics, settings: &settings, inherited: 0, cold: self.cache_is_cold.take() };
+        let (settings, model, host) = (self.settings(), self.model.borrow(), &*self.jobs.host);
+        let Some(model) = model.as_ref().filter(|_| settings.auto_fold) else { return };
+        let situation = Situation { model, settings: &settings, inherited: 0, cache_is_cold: self.cache_is_cold.take() };
         let first = auto::latest(&self.shelf.active()).is_none();
-        let has_recall = || !toolbox::offered(host, &["recall"]).is_empty();
-        match self.auto_fold.borrow_mut().consider(&self.line(), &situation, has_recall) {
+        let allowed = || !self.shelf.main.borrow().log.is_auto_fold_paused() && !toolbox::offered(host, &["recall"]).is_empty();
+        match self.auto_fold.borrow_mut().consider(&self.line(), &situation, allowed) {
             Ok(false) => return,
             Ok(true) => self.unheeded.set(0),
             Err(error) => return self.jobs.warn_once(say!("auto-fold-failed", cause = ports::cause(&error))),
@@ -73,6 +74,7 @@ impl Engine {
     }
 
     pub fn request_starts(&self) -> bool {
+        self.follow_route();
         self.note_new_prompt();
         self.rollover.check_draft();
         if !self.offered.borrow().is_empty() {
@@ -80,6 +82,7 @@ impl Engine {
         }
         self.consider_auto_fold();
         let lags = self.shelf.active().lags();
+        self.sent_epoch.set(self.shelf.active().epoch);
         if !lags {
             self.unheeded.set(0);
         }
@@ -90,12 +93,23 @@ impl Engine {
     /// auto-fold, since `ask` later resumes from the view just before that.
     fn note_new_prompt(&self) {
         let mut branch = self.shelf.active();
-        let Some(prompt) = branch.last_system.filter(|&at| Some(at) > branch.last_response) else { return };
-        self.refresh();
-        let appended = self.model.borrow().as_ref().is_some_and(|model| model.appends_system);
-        if !appended && branch.replays_bound_thinking_before(prompt) {
-            let _ = branch.append(&Record::PromptChanged, Vec::new());
+        let prompt = branch.last_system.filter(|&at| Some(at) > branch.last_response);
+        if prompt.is_some() {
+            self.refresh();
         }
+        let appended = self.model.borrow().as_ref().is_some_and(|model| model.appends_system);
+        let rewrites_head = !appended && prompt.is_some_and(|prompt| branch.replays_bound_thinking_before(prompt));
+        if (self.overtaken.take() || rewrites_head)
+            && let Err(error) = branch.append(&Record::PromptChanged, Vec::new())
+        {
+            branch.void_all_thinking();
+            self.jobs.warn_once(say!("prompt-change-failed", cause = ports::cause(&error)));
+        }
+    }
+
+    /// A virtual model may be routed to another with each response.
+    fn follow_route(&self) {
+        self.model.replace(self.jobs.host.current());
     }
 
     pub fn patch_request(&self, messages: &[MessageKey]) -> Vec<Patch> {
@@ -110,9 +124,12 @@ impl Engine {
     }
 
     /// Edits at the end of a run stop pi's idle cache warming, so they wait for a turn with tools.
-    /// The exception is thinking over a patched prefix, which plain pi could not replay without them.
+    /// The exceptions are what plain pi could not send without them: thinking over a patched prefix,
+    /// and a session that is being repaired.
     pub fn response_ends(&self, has_thinking: bool) -> bool {
-        self.rollover.has_request() || has_thinking && self.owes_edits() && self.shelf.active().shapes_lag()
+        self.overtaken.set(has_thinking && self.sent_epoch.get() != self.shelf.active().epoch);
+        let must_store = |branch: &Branch| has_thinking && branch.content_lags() || branch.needs_repair();
+        self.rollover.has_request() || self.owes_edits() && must_store(&self.shelf.active())
     }
 
     pub fn turn_ends(&self, aborted: bool) -> Vec<Draft> {

@@ -4,6 +4,8 @@ use std::ops::Range;
 
 use serde::Deserialize;
 
+use super::auto::store::rewritten;
+use super::remains::{Remains, instructions_in};
 use super::{Line, ids, open_items, title, tokens};
 use crate::archive::{Branch, PASTE_CHARS, Shape, ThreadKind};
 use crate::ports::Reply;
@@ -51,7 +53,8 @@ pub fn fold(line: &Line, request: &Request, siblings: &mut Siblings) -> Result<(
 
     let first = branch.slots[slots.start].turn;
     let shown: Vec<usize> = slots.clone().filter(|&at| branch.in_view(at)).collect();
-    let hide: Vec<usize> = shown.iter().copied().filter(|&at| goes(&branch, at, first)).collect();
+    let leaving: Vec<usize> = shown.iter().copied().filter(|&at| goes(&branch, at)).collect();
+    let remains = Remains::of(&branch, &leaving);
     let kept: Vec<usize> = shown.iter().copied().filter(|&at| branch.slots[at].role == Role::User).collect();
     let (mut cut, mut cut_tokens) = (Vec::new(), 0);
     branch.visit(&kept, |at, body| {
@@ -64,18 +67,19 @@ pub fn fold(line: &Line, request: &Request, siblings: &mut Siblings) -> Result<(
     });
     let auto_folded =
         slots.clone().any(|at| branch.owner(at).is_some_and(|thread| thread.kind == ThreadKind::AutoFold));
-    if hide.is_empty() && cut.is_empty() && !auto_folded {
+    if remains.taken().next().is_none() && cut.is_empty() && !auto_folded {
         return Err(say!("fold-empty", since = first));
     }
     siblings.spans.push(slots.clone());
 
     // Up to now, the scan that this call began belongs to the span too.
     let changes = line.changes(if slots.end == now { slots.start..now + 1 } else { slots.clone() });
-    let saved = tokens(&branch, hide.iter().copied()) + cut_tokens;
+    let left = remains.rewrites.iter().flat_map(|(_, rewrite)| &rewrite.quotes).map(|words| words.text.len()).sum();
+    let saved = tokens(&branch, remains.taken()).saturating_sub(plain::tokens(left)) + cut_tokens;
     let about = About {
         first,
         last: branch.slots[slots.end - 1].turn,
-        messages: (hide.len() + cut.len()) as u32,
+        messages: (remains.taken().count() + cut.len()) as u32,
         tokens: saved,
         title: title(&request.note),
         files: line.files(&slots.clone().collect::<Vec<_>>(), &changes),
@@ -83,31 +87,40 @@ pub fn fold(line: &Line, request: &Request, siblings: &mut Siblings) -> Result<(
     };
     let handle = new_handle("ep");
     let stayed = words::list(kept.iter().map(|&at| branch.slots[at].turn), 20);
+    let instructions = words::list(instructions_in(&branch, &leaving), 10);
+    let answers = remains.rewrites.iter().filter(|(at, _)| branch.is_answer(*at));
+    let shortened = words::list(answers.map(|(at, _)| branch.slots[*at].turn), 20);
     let lines = [
         Some(say!("fold-done", handle, summary = about.summary())),
         changes.line(),
         (!kept.is_empty()).then(|| say!("fold-kept", stayed)),
+        (!shortened.is_empty()).then(|| say!("fold-shortened", shortened)),
+        (!instructions.is_empty()).then(|| say!("fold-instructions", instructions)),
     ];
-    let rewritten = tokens(&branch, branch.view().filter(|&at| at >= slots.start)).saturating_sub(saved);
+    let rewritten_tokens = tokens(&branch, branch.view().filter(|&at| at >= slots.start)).saturating_sub(saved);
     let label = say!("fold-label", handle, summary = about.summary());
-    let (hide, cut) = (ids(&branch, &hide), ids(&branch, &cut));
-    let mut details = Record::Fold(Span { handle, about, hide, cut, saved, rewritten, ..Span::default() }).wrapped();
+    let span = Span {
+        handle,
+        about,
+        hide: ids(&branch, &remains.hide),
+        cut: ids(&branch, &cut),
+        stub: ids(&branch, &remains.stub),
+        rewrite: remains.rewrites.iter().map(|(at, rewrite)| rewritten(&branch.id_of(*at), rewrite)).collect(),
+        saved,
+        rewritten: rewritten_tokens,
+        ..Span::default()
+    };
+    let mut details = Record::Fold(span).wrapped();
+    details["rewrites"] = remains.rewrites.iter().map(|(_, rewrite)| serde_json::json!(rewrite)).collect();
     details["label"] = label.as_str().into();
     let text = lines.into_iter().flatten().collect::<Vec<_>>().join("\n");
     Ok((Reply { details: Some(details.to_string()), terminate: was_requested(&branch), ..Reply::text(text) }, label))
 }
 
-/// Whether a message in view leaves with a span that starts at `first`.
-fn goes(branch: &Branch, at: usize, first: Stamp) -> bool {
+/// Whether a span takes this message in view. A result without a call is a fork's brief.
+fn goes(branch: &Branch, at: usize) -> bool {
     let slot = &branch.slots[at];
-    let response = &branch.slots[slot.call.unwrap_or(at)];
-    match (slot.role, response.form.shape) {
-        // The digest also tells of work before this span.
-        (_, Shape::Carrier(thread)) => branch.threads[thread].about.first >= first,
-        (Role::Extension, _) => !matches!(branch.log.head(slot.row).record.as_deref(), Some(Record::Contract { .. })),
-        // A result without a call is a fork's brief.
-        (role, _) => role.is_response() || slot.call.is_some(),
-    }
+    slot.role == Role::Extension || slot.role.is_response() || slot.call.is_some()
 }
 
 /// `/fold` asked for this one, and nothing has been said or folded since.

@@ -1,8 +1,11 @@
 //! Decides what leaves the view: when the model asks (`manual`), and when it does not (`auto`).
 
 pub mod auto;
+pub mod files;
 pub mod manual;
 mod note;
+pub mod policy;
+mod remains;
 pub mod unfold;
 
 use std::collections::BTreeSet;
@@ -12,6 +15,7 @@ pub use note::{open_items, title};
 
 use crate::archive::{Branch, SharedBranch};
 use crate::disk::{Changes, Disk};
+use crate::ports::Host;
 use crate::session::Role;
 
 /// A thread's record names this many files, those of the file tools first.
@@ -21,6 +25,7 @@ const MOST_FILES: usize = 200;
 pub struct Line<'a> {
     pub branch: &'a SharedBranch,
     pub disk: &'a Disk,
+    pub host: &'a dyn Host,
     /// For a fork, where the disk journal stood as each of its responses came.
     pub marks: Option<&'a [(usize, usize)]>,
 }
@@ -42,9 +47,11 @@ impl Line<'_> {
     /// The files that these slots changed or used.
     pub fn files(&self, slots: &[usize], changes: &Changes) -> Vec<String> {
         let (branch, mut used) = (self.branch.borrow(), BTreeSet::new());
-        let responses: Vec<usize> =
-            slots.iter().copied().filter(|&at| branch.slots[at].role == Role::Response).collect();
-        branch.visit(&responses, |_, body| used.extend(body.calls().flat_map(|call| self.disk.effect(call).files)));
+        let with_role = |role| slots.iter().copied().filter(|&at| branch.slots[at].role == role).collect::<Vec<_>>();
+        branch.visit(&with_role(Role::Response), |_, body| used.extend(body.calls().flat_map(|call| self.disk.effect(call).files)));
+        let rows: Vec<_> = with_role(Role::Result).into_iter().map(|at| branch.slots[at].row).collect();
+        let nested = branch.log.outcomes(&rows).into_iter().flat_map(|result| result.nested_calls);
+        used.extend(nested.flat_map(|call| self.disk.effect(&call).files));
         let only_changed: Vec<&String> = changes.names().filter(|name| !used.contains(*name)).collect();
         used.iter().chain(only_changed).take(MOST_FILES).cloned().collect()
     }

@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 use super::Services;
 use super::side::{Prefix, Usage, blocks, text_of, tool_result};
 use crate::archive::{SharedBranch, text_block, transcript};
-use crate::fold::auto::{AutoFold, Economics, Situation};
+use crate::fold::auto::{AutoFold, Situation};
 use crate::fold::{Line, manual};
 use crate::jobs::{Stop, failure};
 use crate::plain;
@@ -42,12 +42,11 @@ impl Child<'_> {
     /// Works until the model answers without a tool call. Returns that note, or why it could not.
     pub async fn work(&self) -> Result<String, String> {
         let services = self.services;
-        let economics = Economics::new(&self.model, &services.settings);
         let situation = Situation {
-            economics: &economics,
+            model: &self.model,
             settings: &services.settings,
             inherited: self.prefix.tokens,
-            cold: false,
+            cache_is_cold: false,
         };
         let mut auto_fold = AutoFold::default();
         loop {
@@ -78,7 +77,7 @@ impl Child<'_> {
     }
 
     pub fn with_line<T>(&self, act: impl FnOnce(&Line) -> T) -> T {
-        act(&Line { branch: &self.branch, disk: &self.services.disk, marks: Some(&self.state.marks.borrow()) })
+        act(&Line { branch: &self.branch, disk: &self.services.disk, host: &*self.services.jobs.host, marks: Some(&self.state.marks.borrow()) })
     }
 
     fn store(&self, message: Value) {
@@ -88,7 +87,7 @@ impl Child<'_> {
 
     pub fn store_result(&self, mut result: Value) {
         let stamp = self.branch.borrow().last_stamp.next();
-        result["pleat"] = Record::Stamp { n: stamp, cued: Vec::new(), warned: false }.stored();
+        result["pleat"] = Record::Stamp { n: stamp, cued: Vec::new(), warned: false, shows: None }.stored();
         result["content"].as_array_mut().into_iter().for_each(|content| content.push(text_block(stamp.tag())));
         self.store(result);
     }

@@ -2,6 +2,7 @@
 
 use super::notes::Notes;
 use crate::archive::{Branch, Cursor};
+use crate::ports::Row;
 use crate::session::Record;
 
 #[derive(Default)]
@@ -10,8 +11,8 @@ pub struct Ledger {
     pub notes: Notes,
     pub first_window: Option<String>,
     pub window: Option<String>,
-    /// Whether the model was last told that the tools are on, and the slot that told it.
-    pub contract: Option<(bool, usize)>,
+    /// Whether the model was last told that the tools are on, and the row that told it.
+    pub contract: Option<(bool, Row)>,
     /// A rollover that has been accepted and not yet made: the new window, and the result's slot.
     pub request: Option<(String, usize)>,
     /// The slot of a requested rollover that no continuation has followed.
@@ -28,13 +29,13 @@ impl Ledger {
         for marked in self.cursor.unread(branch) {
             match &*marked.record {
                 Record::Contract { active, window } => {
-                    self.contract = Some((*active, marked.at));
+                    self.contract = Some((*active, marked.row));
                     self.first_window.get_or_insert_with(|| window.clone());
                     self.window.get_or_insert_with(|| window.clone());
                 }
                 Record::Window { first, current, continues, .. } => {
                     (self.first_window, self.window) = (Some(first.clone()), Some(current.clone()));
-                    (self.contract, self.request) = (Some((true, marked.at)), None);
+                    (self.contract, self.request) = (Some((true, marked.row)), None);
                     self.to_continue = continues.then_some(marked.at);
                 }
                 Record::Note { name, append, content } => self.notes.apply(name, *append, content),

@@ -17,7 +17,7 @@ use std::rc::Rc;
 use crate::archive::Shelf;
 use crate::disk::Disk;
 use crate::jobs::Jobs;
-use crate::ports::Delivery;
+use crate::ports;
 use crate::ports::views::RolloverState;
 use crate::session::Record;
 use crate::{toolbox, words};
@@ -39,8 +39,6 @@ pub struct Rollover {
     enabled: Cell<bool>,
     active: Cell<bool>,
     running: Cell<bool>,
-    /// What a notice that may not be stored yet has told the model.
-    announced: Cell<Option<bool>>,
     drafted: Cell<bool>,
     recovering: Cell<bool>,
     /// The first window's id until a record has it.
@@ -58,7 +56,6 @@ impl Rollover {
             enabled: false.into(),
             active: false.into(),
             running: false.into(),
-            announced: None.into(),
             drafted: false.into(),
             recovering: false.into(),
             first_window: uuid::Uuid::new_v4().to_string(),
@@ -89,7 +86,7 @@ impl Rollover {
         self.enabled.set(enabled);
         self.activate();
         if enabled == self.running.get() {
-            self.publish(Delivery::Quietly);
+            self.publish();
         }
     }
 
@@ -114,15 +111,14 @@ impl Rollover {
 
     pub fn run_starts(&self) {
         self.running.set(true);
-        self.publish(Delivery::WithPrompt);
+        self.publish();
     }
 
     pub fn run_settles(&self) {
         self.running.set(false);
-        self.announced.set(None);
         self.check_draft();
         if !self.enabled.get() {
-            self.publish(Delivery::Quietly);
+            self.publish();
         }
     }
 
@@ -141,17 +137,22 @@ impl Rollover {
     }
 
     /// Tells the model of any change, and only then takes the tools away.
-    fn publish(&self, delivery: Delivery) {
+    fn publish(&self) {
         let (working, contract) = (self.is_working(), self.ledger().contract);
-        let stands = contract.is_some_and(|(active, at)| active && (!working || self.shelf.main.borrow().in_view(at)));
-        if self.announced.get().unwrap_or(stands) != working {
+        let stands = contract.is_some_and(|(active, row)| active && (!working || self.shelf.main.borrow().shows_notice(row)));
+        if stands != working {
             let text =
                 if working { say!("contract-notice", contract = say!("contract")) } else { say!("contract-ended") };
-            self.jobs.host.send(&Record::Contract { active: working, window: self.window() }.notice(text), delivery);
-            self.announced.set(self.running.get().then_some(working));
+            self.tell_model(&Record::Contract { active: working, window: self.window() }, text);
         }
         if !self.enabled.get() && self.active.take() {
             self.jobs.host.set_active(&TOOLS.map(String::from), false);
+        }
+    }
+
+    fn tell_model(&self, record: &Record, text: String) {
+        if let Err(error) = self.shelf.active().tell_model(record, text) {
+            self.jobs.warn_once(say!("notice-failed", cause = ports::cause(&error)));
         }
     }
 

@@ -28,7 +28,7 @@ impl Rollover {
             say!("opening", current, previous, first, handle = window_handle(&current), contract = say!("contract"));
         self.shelf.active().measure();
         let (branch, line) =
-            (self.shelf.main.borrow(), Line { branch: &self.shelf.main, disk: &self.disk, marks: None });
+            (self.shelf.main.borrow(), Line { branch: &self.shelf.main, disk: &self.disk, host: &*self.jobs.host, marks: None });
         let summary = opening::opening(&branch, &ledger.notes, heading, usable);
         let view: Vec<usize> = branch.view().collect();
         let (files, tokens) =
@@ -71,9 +71,7 @@ impl Rollover {
     }
 
     fn fail(&self, cause: String) {
-        // The notice lands a little later, and the request must not be tried again before that.
-        let _ = self.shelf.active().append(&Record::RolloverFailed, Vec::new());
-        self.jobs.host.send(&Record::RolloverFailed.notice(say!("rollover-failed-notice", cause)), Delivery::Quietly);
+        self.tell_model(&Record::RolloverFailed, say!("rollover-failed-notice", cause));
         self.jobs.host.notify(Level::Warning, &say!("rollover-failed", cause));
     }
 

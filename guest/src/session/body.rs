@@ -3,10 +3,11 @@
 use std::fmt::Write;
 
 use serde::Deserialize;
+use serde::de::IgnoredAny;
 use serde_json::Value;
 
 use super::cells::Cell;
-use super::{Log, Record};
+use super::{Log, Record, is_bound_thinking, speaks_anthropic};
 use crate::plain;
 use crate::ports::Row;
 
@@ -34,6 +35,12 @@ pub struct Body {
     pub is_error: bool,
     /// Its thinking is only valid after the very prefix that it was written after.
     pub binds_thinking: bool,
+    /// It speaks Anthropic's protocol, where an open tool loop has to begin with the thinking that it began with.
+    pub opens_with_thinking: bool,
+    /// The calls that its provider's reasoning is tied to, and that must stay if any call does.
+    pub sealed_calls: Vec<String>,
+    /// The calls that a result's tool made to other tools, and that succeeded.
+    pub nested_calls: Vec<Call>,
     /// The size of the context with this response in it, by the provider's count.
     pub reported_tokens: u32,
     /// Of the system prompt and tool declarations that it carries.
@@ -41,7 +48,7 @@ pub struct Body {
 }
 
 /// What a search needs comes first, so that it can ask for no more.
-const FIELDS: [&str; 16] = [
+const FIELDS: [&str; 17] = [
     "/message/toolName",
     "/customType",
     "/message/command",
@@ -58,6 +65,7 @@ const FIELDS: [&str; 16] = [
     "/message/sections",
     "/message/toolsAdded",
     "/systemMessage",
+    "/message/nestedCalls/calls",
 ];
 const TEXT_FIELDS: usize = 8;
 
@@ -72,6 +80,15 @@ struct StoredBlock<'a> {
     arguments: Value,
     mime_type: Option<String>,
     data: Option<String>,
+    thought_signature: Option<IgnoredAny>,
+}
+
+#[derive(Deserialize)]
+pub struct NestedCall {
+    name: String,
+    #[serde(default)]
+    arguments: Value,
+    status: String,
 }
 
 impl Log {
@@ -87,52 +104,84 @@ impl Log {
         self.visit(
             rows,
             FIELDS,
-            |row, [text @ .., call_id, is_error, api, model, reported, sections, tools, system]| {
-                visit(Body {
-                    call_id: call_id.get().unwrap_or_default(),
-                    is_error: is_error.get().unwrap_or_default(),
-                    binds_thinking: api.get().is_some_and(|api| is_bound_thinking(api, model.get().unwrap_or(""))),
-                    reported_tokens: reported.get().unwrap_or_default(),
-                    system_tokens: plain::tokens(sections.size() + tools.size() + system.size()),
-                    ..self.parse_text(row, text)
-                })
+            |row, [text @ .., call_id, is_error, api, model, reported, sections, tools, system, nested]| {
+                let mut body = self.parse_text(row, text);
+                let api = api.get().unwrap_or("");
+                body.call_id = call_id.get().unwrap_or_default();
+                body.is_error = is_error.get().unwrap_or_default();
+                body.binds_thinking = !api.is_empty() && is_bound_thinking(api, model.get().unwrap_or(""));
+                body.reported_tokens = reported.get().unwrap_or_default();
+                body.system_tokens = plain::tokens(sections.size() + tools.size() + system.size());
+                body.nested_calls = succeeded(nested.get().unwrap_or_default());
+                let thinks_first = matches!(body.blocks.first(), Some(Block::Thinking(_)));
+                body.opens_with_thinking = thinks_first && speaks_anthropic(api) && !body.binds_thinking;
+                if body.binds_thinking || speaks_anthropic(api) {
+                    body.sealed_calls.clear();
+                }
+                visit(body)
             },
         );
     }
 
+    /// Results without their content.
+    pub fn outcomes(&self, rows: &[Row]) -> Vec<Body> {
+        let mut bodies = Vec::with_capacity(rows.len());
+        self.visit(rows, ["/message/toolCallId", "/message/isError", "/message/nestedCalls/calls"], |_, [call_id, is_error, nested]| {
+            bodies.push(Body {
+                call_id: call_id.get().unwrap_or_default(),
+                is_error: is_error.get().unwrap_or_default(),
+                nested_calls: succeeded(nested.get().unwrap_or_default()),
+                ..Body::default()
+            });
+        });
+        bodies
+    }
+
     fn parse_text(&self, row: Row, [tool, custom_type, command, content @ ..]: [Cell; TEXT_FIELDS]) -> Body {
-        let mut blocks = content.into_iter().find(|cell| cell.size() > 0).map(parse_blocks).unwrap_or_default();
+        let mut body = content.into_iter().find(|cell| cell.size() > 0).map(parse_content).unwrap_or_default();
+        body.source = tool.get().or_else(|| custom_type.get()).unwrap_or_default();
+        let blocks = &mut body.blocks;
         blocks.splice(..0, command.get::<&str>().map(|command| Block::Text(format!("$ {command}"))));
         if let Some(Record::Stamp { n, .. }) = self.head(row).stamp.as_deref() {
             let tag = n.tag();
             let stamp = blocks.iter().rposition(|block| matches!(block, Block::Text(text) if text.trim_start() == tag));
             stamp.map(|at| blocks.remove(at));
         }
-        Body { blocks, source: tool.get().or_else(|| custom_type.get()).unwrap_or_default(), ..Body::default() }
+        body
     }
 }
 
-fn parse_blocks(content: Cell) -> Vec<Block> {
-    let typed = |block: StoredBlock| match block.r#type {
-        "text" => Some(Block::Text(block.text?)),
-        "thinking" => Some(Block::Thinking(block.thinking.unwrap_or_default())),
-        "toolCall" => Some(Block::Call(Call { id: block.id?, name: block.name?, arguments: block.arguments })),
-        "image" => Some(Block::Image { media_type: block.mime_type?, data: block.data? }),
-        _ => None,
+fn parse_content(content: Cell) -> Body {
+    let mut body = Body::default();
+    let Some(blocks) = content.get::<Vec<StoredBlock>>() else {
+        body.blocks.extend(content.get().map(Block::Text));
+        return body;
     };
-    match content.get::<Vec<StoredBlock>>() {
-        Some(blocks) => blocks.into_iter().filter_map(typed).collect(),
-        None => content.get().map(Block::Text).into_iter().collect(),
+    for block in blocks {
+        let follows_thinking = matches!(body.blocks.last(), Some(Block::Thinking(_)));
+        if block.r#type == "toolCall" && (follows_thinking || block.thought_signature.is_some()) {
+            body.sealed_calls.extend(block.id.clone());
+        }
+        body.blocks.extend(block.typed());
     }
+    body
 }
 
-/// Claude binds thinking to its prefix, on any route. Other makers' models that speak Anthropic's
-/// protocol want their reasoning back as it was, like OpenAI's and Google's.
-pub fn is_bound_thinking(api: &str, model: &str) -> bool {
-    const OTHER_MAKERS: [&str; 8] = ["kimi", "deepseek", "minimax", "glm", "qwen", "mimo", "gpt", "nova"];
-    let model = model.to_ascii_lowercase();
-    let speaks_anthropic = matches!(api, "anthropic-messages" | "bedrock-converse-stream");
-    model.contains("claude") || speaks_anthropic && !OTHER_MAKERS.iter().any(|maker| model.contains(maker))
+pub fn succeeded(calls: Vec<NestedCall>) -> Vec<Call> {
+    let succeeded = calls.into_iter().filter(|call| call.status == "ok");
+    succeeded.map(|call| Call { id: String::new(), name: call.name, arguments: call.arguments }).collect()
+}
+
+impl StoredBlock<'_> {
+    fn typed(self) -> Option<Block> {
+        match self.r#type {
+            "text" => Some(Block::Text(self.text?)),
+            "thinking" => Some(Block::Thinking(self.thinking.unwrap_or_default())),
+            "toolCall" => Some(Block::Call(Call { id: self.id?, name: self.name?, arguments: self.arguments })),
+            "image" => Some(Block::Image { media_type: self.mime_type?, data: self.data? }),
+            _ => None,
+        }
+    }
 }
 
 impl Block {
@@ -161,12 +210,23 @@ impl Body {
         self.texts().collect::<Vec<_>>().join("\n")
     }
 
+    /// A result's text without the cues that we added to it.
+    pub fn output(&self) -> String {
+        let own = self.texts().enumerate().filter(|(at, text)| *at == 0 || !text.starts_with("[pleat:"));
+        own.map(|(_, text)| text).collect::<Vec<_>>().join("\n")
+    }
+
     pub fn first_text(&self) -> &str {
         self.texts().next().unwrap_or_default()
     }
 
     pub fn has_image(&self) -> bool {
         self.blocks.iter().any(|block| matches!(block, Block::Image { .. }))
+    }
+
+    /// The encoded size of each image.
+    pub fn image_bytes(&self) -> impl Iterator<Item = usize> {
+        self.blocks.iter().filter_map(|block| if let Block::Image { data, .. } = block { Some(data.len()) } else { None })
     }
 
     pub fn has_thinking(&self) -> bool {

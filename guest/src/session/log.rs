@@ -1,13 +1,13 @@
 //! The shape of the whole log is kept here; its text stays with the host until it is needed.
 
-use std::cell::RefCell;
+use std::cell::{self, RefCell};
 use std::rc::Rc;
 
 use hashbrown::HashMap;
 use serde_json::Value;
 
 use super::cells::{self, Cell};
-use super::record::{Record, Versioned};
+use super::record::{Record, Versioned, is_known_version};
 use crate::ports::{Entries, PortError, Row};
 
 /// A read stops after this many bytes, which bounds memory and the time between redraws.
@@ -74,6 +74,8 @@ pub struct Head {
     pub kind: Kind,
     pub stamp: Option<Rc<Record>>,
     pub record: Option<Rc<Record>>,
+    /// Its stamp or record was stored in format 1.
+    pub is_format_1: bool,
 }
 
 const HEAD_FIELDS: [&str; 13] = [
@@ -96,11 +98,12 @@ pub struct Log {
     entries: Rc<dyn Entries>,
     heads: RefCell<Vec<Head>>,
     rows: RefCell<HashMap<Rc<str>, Row>>,
+    auto_fold_paused: cell::Cell<bool>,
 }
 
 impl Log {
     pub fn new(entries: Rc<dyn Entries>) -> Rc<Self> {
-        Rc::new(Self { entries, heads: Default::default(), rows: Default::default() })
+        Rc::new(Self { entries, heads: Default::default(), rows: Default::default(), auto_fold_paused: false.into() })
     }
 
     /// The active leaf, after reading the heads of any new rows.
@@ -119,6 +122,9 @@ impl Log {
         let new: Vec<Row> = (self.size()..until).collect();
         self.visit(&new, HEAD_FIELDS, |row, cells| {
             let head = self.parse_head(row, cells);
+            if let Some(Record::AutoFoldPaused { paused }) = head.record.as_deref() {
+                self.auto_fold_paused.set(*paused);
+            }
             self.heads.borrow_mut().push(head);
         });
     }
@@ -126,7 +132,10 @@ impl Log {
     fn parse_head(&self, row: Row, cells: [Cell; HEAD_FIELDS.len()]) -> Head {
         let [id, parent, kind, role, stop, excluded, first_kept, target, replacement, stamp, records @ ..] = cells;
         let named = |cell: Cell| self.row(cell.get()?);
-        let record = |cell: Cell| cell.get::<Versioned<Record>>()?.current().map(Rc::new);
+        let known = |cell: Cell| cell.get::<Versioned<Record>>().filter(|stored| is_known_version(stored.v.into()));
+        let (stamp, record) = (known(stamp), records.into_iter().find_map(known));
+        let is_format_1 = stamp.iter().chain(&record).any(|stored| stored.v == 1);
+        let [stamp, record] = [stamp, record].map(|stored| Some(Rc::new(stored?.record)));
         let kind = match (kind.get().unwrap_or(""), role.get().unwrap_or("")) {
             ("message", "system") => Kind::Message(Role::System),
             ("message", "user") => Kind::Message(Role::User),
@@ -147,7 +156,13 @@ impl Log {
         };
         let (id, parent): (Rc<str>, _) = (id.get().unwrap_or("").into(), named(parent));
         self.rows.borrow_mut().insert(id.clone(), row);
-        Head { id, parent, kind, stamp: record(stamp), record: records.into_iter().find_map(record) }
+        Head { id, parent, kind, stamp, record, is_format_1 }
+    }
+
+    /// The user's latest `/autofold`, on whichever branch it was given.
+    pub fn is_auto_fold_paused(&self) -> bool {
+        self.read_all_heads();
+        self.auto_fold_paused.get()
     }
 
     pub fn size(&self) -> u32 {

@@ -7,8 +7,8 @@ use super::Stamp;
 pub use super::scan::{Content, Scan};
 use crate::ports::Notice;
 
-/// The format of records and side files. A record of any other version is ignored.
-pub const VERSION: u32 = 1;
+/// The format of new records and side files. Earlier ones are read too; a later one is ignored.
+pub const VERSION: u32 = 2;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "kind", rename_all = "kebab-case", rename_all_fields = "camelCase")]
@@ -22,9 +22,11 @@ pub enum Record {
         /// It carries the warning of a coming rollover.
         #[serde(default, skip_serializing_if = "std::ops::Not::not")]
         warned: bool,
+        /// Of the files that a result's call named, those whose text it held or wrote. None if none could be read.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        shows: Option<Vec<String>>,
     },
     Fold(Span),
-    /// The digest and the working files are stored beside the record, as `digest` and `files`.
     AutoFold(Span),
     Unfold {
         handle: String,
@@ -99,7 +101,8 @@ pub struct About {
     pub open: Vec<String>,
 }
 
-/// What a fold takes out of view. Entries are named by id.
+/// What a fold takes out of view. Entries are named by id. Beside the record are `rewrites` and
+/// `notes`, in the order of the lists here.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Span {
     pub handle: String,
@@ -109,32 +112,47 @@ pub struct Span {
     /// User messages whose long pastes are cut.
     #[serde(default)]
     pub cut: Vec<String>,
-    /// Results that shrink to a pointer, because another result of their response stays.
+    /// User messages whose images go.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub unpictured: Vec<String>,
+    /// Messages that shrink to a pointer, because the request needs them in their place.
     #[serde(default)]
     pub stub: Vec<String>,
-    /// The result that the digest replaces.
+    /// Messages that stay in a shorter form.
     #[serde(default)]
+    pub rewrite: Vec<Rewritten>,
+    /// Messages that get a note on what is archived, in place of any earlier one.
+    #[serde(default)]
+    pub note: Vec<String>,
+    /// The last message that the next auto-fold is likely to leave alone.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub settled: Option<Stamp>,
+    /// In format 1, the result that a digest replaced.
+    #[serde(default, skip_serializing)]
     pub carrier: Option<String>,
-    /// Earlier auto-folds whose digests go.
-    #[serde(default)]
-    pub retire: Vec<String>,
     /// By how many tokens the context shrank.
     pub saved: u32,
     /// How many cached tokens had to be written again.
     pub rewritten: u32,
 }
 
-#[derive(Serialize, Deserialize)]
-pub(super) struct Versioned<R> {
-    v: u32,
-    #[serde(flatten)]
-    record: R,
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Rewritten {
+    pub id: String,
+    /// The other entries that it quotes.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub quotes: Vec<String>,
 }
 
-impl Versioned<Record> {
-    pub fn current(self) -> Option<Record> {
-        (self.v == VERSION).then_some(self.record)
-    }
+#[derive(Serialize, Deserialize)]
+pub(super) struct Versioned<R> {
+    pub v: u32,
+    #[serde(flatten)]
+    pub record: R,
+}
+
+pub fn is_known_version(version: u64) -> bool {
+    (1..=u64::from(VERSION)).contains(&version)
 }
 
 impl Record {

@@ -1,178 +1,144 @@
 //! Folds old work without being asked, and without a model call.
 //!
 //! Every request gets a cheap look at sizes alone. Only when that says a fold would pay is the text
-//! read and a plan made, and the plan's own figures then decide.
+//! read and the policy asked, and its own figures then decide.
 
-mod digest;
-mod economics;
-mod excerpts;
-mod history;
-mod keep;
-mod misses;
-mod plan;
-mod working;
+pub mod store;
+mod survey;
 
-pub use economics::Economics;
-use economics::Offer;
-
+use super::policy::{self, Decision, Gauge, Moment, Offer, Pressure, Prices, Snapshot, Tuning};
 use super::{Line, tokens};
-use crate::archive::{Branch, Digest, Thread, ThreadKind};
-use crate::ports::PortError;
-use crate::session::{Record, Role};
+use crate::archive::{Branch, Thread, ThreadKind};
+use crate::ports::{ModelInfo, PortError};
+use crate::session::{Role, new_handle};
 use crate::settings::Settings;
 
-/// The recent turns that stay: at least the first number of responses, and up to the second while
-/// they fit the tokens. As the window fills, only what fits stays.
-const RECENT_RESPONSES: (usize, usize) = (4, 10);
-const RECENT_TOKENS: u32 = 3000;
-
-/// How far back the working files are traced, in responses.
-const REMEMBERED_RESPONSES: usize = 500;
-
-/// Files go out of use, so what a plan found is only trusted for this many responses.
-const PLAN_LIFE_RESPONSES: u32 = 10;
-
-/// With more digests than the first number in view, all but the second number go.
-const DIGESTS: (usize, usize) = (8, 2);
+/// A larger window does not make plans any less frequent.
+const REPLAN_WINDOW: u32 = 200_000;
 
 pub struct Situation<'a> {
-    pub economics: &'a Economics,
+    pub model: &'a ModelInfo,
     pub settings: &'a Settings,
     /// Tokens of the request that are not on this branch: a fork's inherited prefix.
     pub inherited: u32,
-    pub cold: bool,
+    pub cache_is_cold: bool,
 }
 
 #[derive(Default)]
 pub struct AutoFold {
-    /// What the last plan found must stay or be put back, which the cheap look cannot see.
-    retained: u32,
-    /// How many responses there were then.
-    planned_at: u32,
-    /// After a plan that was turned down: the context size until which only a new prompt reopens it.
-    quiet_until: u32,
+    pub tuning: Tuning,
+    last_plan: Option<LastPlan>,
 }
 
-pub fn is_paused(branch: &Branch) -> bool {
-    let paused = |record: &Record| if let Record::AutoFoldPaused { paused } = record { Some(*paused) } else { None };
-    branch.records.iter().rev().find_map(|marked| paused(&marked.record)).unwrap_or(false)
+/// What a plan found that the cheap look cannot see.
+#[derive(Clone, Copy)]
+struct LastPlan {
+    /// Tokens of old text that have to stay.
+    retained: u32,
+    /// The number of responses then, and the size of the context once it was dealt with.
+    responses: u32,
+    context: u32,
 }
 
 pub fn latest(branch: &Branch) -> Option<&Thread> {
     branch.threads.iter().rfind(|thread| thread.kind == ThreadKind::AutoFold)
 }
 
+impl Situation<'_> {
+    pub fn gauge(&self, branch: &mut Branch) -> Gauge {
+        let context = (branch.measure() + self.inherited).max(branch.context_tokens());
+        let since = latest(branch).map_or(0, |thread| thread.at).max(branch.window_start);
+        Gauge {
+            context,
+            usable: self.settings.usable_window(self.model),
+            prices: Prices::of(self.model),
+            images: branch.images(),
+            responses: branch.responses_since(since),
+            has_folded: latest(branch).is_some(),
+            cache_is_cold: self.cache_is_cold,
+        }
+    }
+}
+
 impl AutoFold {
     /// Folds if that pays now, and says whether it did. `allowed` is asked only when it matters.
-    pub fn consider(
-        &mut self,
-        line: &Line,
-        situation: &Situation,
-        allowed: impl Fn() -> bool,
-    ) -> Result<bool, PortError> {
-        let (estimate, counted) = {
-            let mut branch = line.branch.borrow_mut();
-            (branch.measure() + situation.inherited, branch.context_tokens())
+    pub fn consider(&mut self, line: &Line, situation: &Situation, allowed: impl Fn() -> bool) -> Result<bool, PortError> {
+        let gauge = situation.gauge(&mut line.branch.borrow_mut());
+        let Some((recent, old_tokens)) = self.glance(&line.branch.borrow(), &gauge) else { return Ok(false) };
+        let responses = line.branch.borrow().responses;
+        if !allowed() {
+            return Ok(false);
+        }
+        let items = survey::items(line, self.tuning.history);
+        let since = latest(&line.branch.borrow()).map_or(0, |thread| thread.at);
+        let summary = line.branch.borrow().summary;
+        let snapshot = Snapshot {
+            gauge,
+            recent: items.iter().position(|(slot, _)| *slot >= recent && Some(*slot) != summary).unwrap_or(items.len()),
+            files: survey::files(line, &items),
+            changed_on_disk: line.changes(since.min(recent)..usize::MAX).names().cloned().collect(),
+            items: items.into_iter().map(|(_, item)| item).collect(),
+            exempt: situation.settings.auto_fold_keep_tools.clone(),
+            handle: new_handle("af"),
         };
-        let Some(plan) = self.decide(line, situation, estimate.max(counted), allowed) else { return Ok(false) };
-        let beside = vec![("digest", plan.digest.into()), ("files", plan.files.into())];
-        line.branch.borrow_mut().append(&Record::AutoFold(plan.span), beside).map(|()| true)
+        let remember = |offer: Offer, context| Some(LastPlan { retained: old_tokens.saturating_sub(offer.saved), responses, context });
+        match policy::decide(&snapshot, &self.tuning) {
+            Decision::Wait(_, offer) => {
+                self.last_plan = remember(offer, gauge.context);
+                Ok(false)
+            }
+            Decision::Fold(plan) => {
+                self.last_plan = remember(plan.offer, gauge.context.saturating_sub(plan.offer.saved));
+                store::store(line, snapshot.handle, plan, gauge.cache_is_cold)?;
+                Ok(true)
+            }
+        }
     }
 
-    fn decide(
-        &mut self,
-        line: &Line,
-        situation: &Situation,
-        context: u32,
-        allowed: impl Fn() -> bool,
-    ) -> Option<plan::Plan> {
-        let (branch, economics) = (line.branch.borrow(), situation.economics);
+    /// If a fold may pay: the first slot of the recent steps, and the tokens before it that could go.
+    fn glance(&self, branch: &Branch, gauge: &Gauge) -> Option<(usize, u32)> {
+        let tuning = &self.tuning;
+        let pressure = gauge.pressure(tuning);
+        let everything = Offer { saved: gauge.context, rewritten: 0, frees_images: true };
+        if gauge.objection(everything, Moment::Boundary, tuning).is_some() {
+            return None;
+        }
         let prompted = branch.slots[branch.last_response?..].iter().any(|slot| slot.role == Role::User);
-        if context + economics.usable / 16 < self.quiet_until {
-            // Something else has shrunk the context, so what the last plan found no longer holds.
-            *self = Self::default();
-        }
-        if !economics.may_act(context) || context < self.quiet_until && !prompted {
+        // If something else has shrunk the context, what the last plan found no longer holds.
+        let last_plan = self.last_plan.filter(|plan| gauge.context + gauge.usable / 16 >= plan.context);
+        let growth = (tuning.replan_growth * f64::from(gauge.usable.min(REPLAN_WINDOW))) as u32;
+        if last_plan.is_some_and(|plan| gauge.context < plan.context + growth) && !prompted && pressure != Pressure::Images {
             return None;
         }
-        let filling = economics.is_filling(context);
-        let end = recent_start(&branch, filling, economics.usable)?;
-        let carried =
-            |thread: &&Thread| thread.digest != Digest::Gone && thread.carrier.is_some_and(|at| branch.in_view(at));
-        let digests: Vec<&Thread> = branch.threads.iter().filter(carried).collect();
-        let crowded = digests.len() >= if filling { DIGESTS.1 } else { DIGESTS.0 };
-        let retire = &digests[..if crowded { digests.len() - if filling { 0 } else { DIGESTS.1 } } else { 0 }];
-        // Starting at the last digest leaves everything before it in the cache.
-        let resumed = digests.last().filter(|_| !crowded && !filling).and_then(|thread| thread.carrier);
-        let start = resumed.or_else(|| branch.view().find(|&at| branch.slots[at].role == Role::Response))?;
-
-        let affected = || branch.view().filter(|&at| at >= start && Some(at) != branch.summary);
-        let foldable =
-            |&at: &usize| at < end && matches!(branch.slots[at].role, Role::Response | Role::Result | Role::Extension);
-        let (foldable, affected) = (tokens(&branch, affected().filter(foldable)), tokens(&branch, affected()));
-        let since = latest(&branch).map_or(0, |thread| thread.at).max(branch.window_start);
-        let offer = |saved: u32| Offer {
-            context,
-            saved,
-            rewritten: affected.saturating_sub(saved),
-            responses: branch.view().filter(|&at| at >= since && branch.slots[at].role == Role::Response).count()
-                as u32,
-            first: latest(&branch).is_none(),
-            cold: situation.cold,
-        };
-        let outdated = branch.responses >= self.planned_at + PLAN_LIFE_RESPONSES;
-        let expected = if filling || outdated { 0 } else { self.retained };
-        if !economics.accepts(offer(foldable.saturating_sub(expected)), true) {
-            return None;
-        }
-        self.quiet_until = context + economics.usable.min(200_000) / 100;
-        if is_paused(&branch) || !allowed() {
-            return None;
-        }
-
-        let turns = history::load(&branch, REMEMBERED_RESPONSES);
-        let first_slot = if resumed.is_some() { start } else { 0 };
-        let exempt = &situation.settings.auto_fold_keep_tools;
-        let mut plan = plan::plan(
-            line,
-            &turns,
-            first_slot..end,
-            retire,
-            exempt,
-            economics.usable.saturating_sub(situation.inherited),
-        )?;
-        let saved = (plan.span.about.tokens + shed(&branch, &digests, retire.len())).saturating_sub(plan.tokens());
-        (self.retained, self.planned_at) = (foldable.saturating_sub(saved), branch.responses);
-        let offer = offer(saved);
-        (plan.span.saved, plan.span.rewritten) = (saved, if offer.cold { 0 } else { offer.rewritten });
-        economics.accepts(offer, history::ends_at_boundary(&turns)).then(|| {
-            self.quiet_until = 0;
-            plan
-        })
+        let recent = recent_start(branch, pressure, gauge.usable, tuning)?;
+        let is_foldable = |at: &usize| matches!(branch.slots[*at].role, Role::Response | Role::Result | Role::Extension);
+        let old_tokens = tokens(branch, branch.view().filter(|&at| at < recent).filter(is_foldable));
+        let trusted = last_plan.filter(|plan| pressure == Pressure::Normal && branch.responses < plan.responses + tuning.plan_life);
+        let retained = trusted.map_or(0, |plan| plan.retained).min(old_tokens);
+        let rewritten = retained + tokens(branch, branch.view().filter(|&at| at >= recent && Some(at) != branch.summary));
+        let offer = Offer { saved: old_tokens - retained, rewritten, frees_images: true };
+        gauge.objection(offer, Moment::Boundary, tuning).is_none().then_some((recent, old_tokens))
     }
 }
 
-/// The tokens that earlier digests give up: the first `retired` all of theirs, the last its files.
-fn shed(branch: &Branch, digests: &[&Thread], retired: usize) -> u32 {
-    let shed = |(number, thread): (usize, &&Thread)| match thread.digest {
-        _ if number < retired => tokens(branch, thread.carrier),
-        Digest::WithFiles => crate::plain::tokens(branch.carried_files(thread).len()),
-        _ => 0,
+/// The first slot of the steps that stay as they are. The model has not yet read the last one's results.
+fn recent_start(branch: &Branch, pressure: Pressure, usable: u32, tuning: &Tuning) -> Option<usize> {
+    let (least, room) = match pressure {
+        Pressure::Normal => (tuning.least_recent, tuning.recent_tokens),
+        Pressure::Filling => (1, (tuning.recent_when_filling * f64::from(usable)) as u32),
+        Pressure::Images => (1, 0),
     };
-    digests.iter().enumerate().map(shed).sum()
-}
-
-/// The first slot of the recent turns.
-fn recent_start(branch: &Branch, filling: bool, usable: u32) -> Option<usize> {
-    let (least, room) = if filling { (1, usable / 6) } else { (RECENT_RESPONSES.0, RECENT_TOKENS) };
-    let (mut start, mut responses, mut size) = (None, 0, 0);
+    let mut start = None;
+    let mut responses = 0;
+    let mut size = 0;
     for at in branch.view().rev() {
         size += branch.slots[at].tokens;
         if branch.slots[at].role == Role::Response {
-            if responses >= least && (size > room || responses == RECENT_RESPONSES.1) {
+            if responses >= least.max(1) && (size > room || responses >= tuning.most_recent) {
                 return start;
             }
-            (start, responses) = (Some(at), responses + 1);
+            start = Some(at);
+            responses += 1;
         }
     }
     None

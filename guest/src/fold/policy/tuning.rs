@@ -1,0 +1,171 @@
+//! Every constant of the fold policy.
+
+use serde::{Deserialize, Serialize};
+
+/// Room for one kind of text: this many tokens, or this share of the usable window if that is less.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Budget {
+    pub tokens: u32,
+    pub share: f64,
+}
+
+impl Budget {
+    const fn new(tokens: u32, share: f64) -> Self {
+        Self { tokens, share }
+    }
+
+    pub fn room(self, usable: u32) -> Room {
+        Room(self.tokens.min((self.share * f64::from(usable)) as u32))
+    }
+}
+
+/// What is left of a budget, in tokens.
+pub struct Room(pub u32);
+
+impl Room {
+    /// Takes the tokens if they fit.
+    pub fn take(&mut self, tokens: u32) -> bool {
+        let fits = tokens <= self.0;
+        if fits {
+            self.0 -= tokens;
+        }
+        fits
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "camelCase")]
+pub struct Tuning {
+    /// Tokens that a fold must free. Each costs the model its recent reasoning, so small ones are not worth having.
+    pub least_saving: u32,
+    /// A session with fewer tokens or responses than these may be about to end, and is left alone.
+    pub short_session_tokens: u32,
+    pub short_session_responses: u32,
+    /// Requests in which the first fold must repay its rewrite. It has no savings behind it to draw on.
+    pub first_horizon: f64,
+    /// The least and most requests for a later one: half the responses since the last, within these.
+    pub least_horizon: f64,
+    pub most_horizon: f64,
+    /// Factor on the horizon in the middle of a task, where lost reasoning hurts most.
+    pub mid_task: f64,
+    /// Share of the usable window from which a fold is made at any price, to spare a compaction.
+    pub filling: f64,
+    /// Share of the usable window that such a fold must free.
+    pub least_filling_saving: f64,
+    /// Encoded bytes and number of images at which old ones go. Providers take as little as 20 MB and 100.
+    pub most_image_bytes: usize,
+    pub most_images: usize,
+    /// Responses for which a turned-down plan is trusted. Files go out of use meanwhile.
+    pub plan_life: u32,
+    /// Share of the usable window (of 200k at most) by which the context must grow before planning again.
+    pub replan_growth: f64,
+
+    /// The latest responses stay as they are: at least this many,
+    pub least_recent: u32,
+    /// and up to this many while they fit
+    pub most_recent: u32,
+    /// this many tokens.
+    pub recent_tokens: u32,
+    /// Share of the usable window for them once it is filling.
+    pub recent_when_filling: f64,
+    /// Responses that are looked back over for what the agent has done. It bounds the time of a plan.
+    pub history: usize,
+
+    /// How many of the latest answers stay whole, as the user's next words may point at them.
+    pub whole_answer_count: usize,
+    /// For those, and for older ones that the user is still working from.
+    pub whole_answers: Budget,
+    /// Prompts after which one that pointed at an answer no longer holds it.
+    pub pointer_life: usize,
+    /// Bytes of telling sentences for each older answer,
+    pub answer_bytes: usize,
+    /// while they fit this,
+    pub short_answers: Budget,
+    /// and bytes for each one beyond, which is about a sentence.
+    pub oldest_answer_bytes: usize,
+    /// For what the agent said along the way,
+    pub findings: Budget,
+    /// in this many of the latest requests.
+    pub finding_runs: usize,
+
+    /// For AGENTS.md, skills and documents that the user named, which the agent must go on following.
+    pub instructions: Budget,
+    /// For the agent's own fold notes and the replies of its forks.
+    pub notes: Budget,
+    /// For what the user answered through tools.
+    pub replies: Budget,
+    /// For the latest plan and to-do list.
+    pub plans: Budget,
+    /// For reports that the agent is working through,
+    pub reports: Budget,
+    /// until this many responses have not used them.
+    pub report_life: u32,
+    /// For the short results of actions, which are often the only copy of an id.
+    pub outcomes: Budget,
+    /// Bytes up to which a result is short.
+    pub outcome_bytes: usize,
+    /// Commands that still fail and keep the line that says why.
+    pub failures: usize,
+    /// For other extensions' messages, which may be standing rules.
+    pub extension_messages: Budget,
+
+    /// For passages of the files in use.
+    pub passages: Budget,
+    /// Bytes to a passage: about a function, and the unit that stays or goes.
+    pub passage_bytes: usize,
+    /// The least worth per token for which a passage stays.
+    pub least_worth: f64,
+    /// A read is weaker evidence of edits to come than an edit, which counts 1.
+    pub read_weight: f64,
+    /// Responses added to each age, which softens the preference for the very latest use.
+    pub settling: f64,
+}
+
+impl Default for Tuning {
+    fn default() -> Self {
+        Self {
+            least_saving: 10_000,
+            short_session_tokens: 36_000,
+            short_session_responses: 12,
+            first_horizon: 7.0,
+            least_horizon: 8.0,
+            most_horizon: 20.0,
+            mid_task: 0.65,
+            filling: 0.75,
+            least_filling_saving: 0.125,
+            most_image_bytes: 12 << 20,
+            most_images: 80,
+            plan_life: 10,
+            replan_growth: 0.01,
+            least_recent: 4,
+            most_recent: 10,
+            recent_tokens: 3000,
+            recent_when_filling: 0.16,
+            history: 400,
+            whole_answer_count: 2,
+            whole_answers: Budget::new(4000, 0.12),
+            pointer_life: 3,
+            answer_bytes: 500,
+            short_answers: Budget::new(2000, 0.04),
+            oldest_answer_bytes: 120,
+            findings: Budget::new(1000, 0.03),
+            finding_runs: 3,
+            instructions: Budget::new(8000, 0.2),
+            notes: Budget::new(12_000, 0.15),
+            replies: Budget::new(2000, 0.05),
+            plans: Budget::new(3000, 0.08),
+            reports: Budget::new(3000, 0.08),
+            report_life: 60,
+            outcomes: Budget::new(1200, 0.03),
+            outcome_bytes: 400,
+            failures: 3,
+            extension_messages: Budget::new(3000, 0.08),
+            passages: Budget::new(24_000, 0.2),
+            passage_bytes: 500,
+            least_worth: 1.2e-5,
+            read_weight: 0.2,
+            settling: 8.0,
+        }
+    }
+}
