@@ -87,3 +87,20 @@ test("a provider's refusal is reported, and a passing error is retried", async (
   assert.match((await ask(w, handle, "Why?", { status: 401, message: "bad key" })).text, /could not answer: .*bad key/);
   assert.match((await ask(w, handle, "Why?", { status: 429, message: "slow down" }, say("Because."))).text, /^Because/);
 });
+
+test("a question never follows a tool result directly, which Mistral refuses", async (t) => {
+  const w = await world(t, { api: "openai-completions", settings: { compaction: { keepRecentTokens: 1 } } });
+  await w.prompt("Go.", run("x"), fold("t2"));
+  const resumed = await ask(w, handleIn(w.seen), "Why?", say("Because."));
+  await w.prompt("More.", run("y"));
+  w.provider.script.push(say("A summary."), say("Its last turn."));
+  await w.session.compact();
+  w.provider.script.length = 0;
+  await w.prompt("Again.");
+  const passages = await ask(w, handleIn(w.seen, "cp"), "Why?", say("Because."));
+  for (const { sides } of [resumed, passages]) {
+    const roles = sides[0].body.messages.map((message) => message.role).join(" ");
+    assert.match(roles, /tool.* assistant user$/);
+    assert.doesNotMatch(roles, /tool user|user user|assistant assistant/);
+  }
+});

@@ -1,5 +1,8 @@
 //! The `ask` tool: one question to an archived thread.
 
+mod exchanges;
+mod passages;
+
 use serde::Deserialize;
 use serde_json::{Value, json};
 
@@ -45,19 +48,23 @@ impl Services {
         let model = self.jobs.host.current().ok_or_else(|| say!("no-model"))?;
         let room = self.settings.usable_window(&model).saturating_sub(plain::tokens(question.len()));
         let (prefix, prompt, caveat) = match self.resumed(found).filter(|prefix| prefix.tokens <= room) {
-            Some(prefix) => {
+            Some(mut prefix) => {
+                if prefix.messages.last().is_some_and(|last| last["role"] == "toolResult") {
+                    prefix.messages.push(exchanges::pause());
+                }
                 let range = found.branch.borrow().threads[found.thread].range();
                 (prefix, say!("ask-resumed", range, question), None)
             }
             None => {
                 let tokens = PASSAGE_TOKENS.min((f64::from(room) * PASSAGE_SHARE) as u32);
-                let passages = self.recall.passages(found, question, plain::bytes(tokens)).await?;
+                let passages = passages::choose(exchanges::of(found), question, plain::bytes(tokens));
                 let caveat = if passages.whole {
                     say!("ask-from-transcript", handle)
                 } else {
                     say!("ask-from-passages", handle)
                 };
-                (Prefix::default(), say!("ask-passages", passages = passages.text, question), Some(caveat))
+                let prefix = Prefix { messages: exchanges::conversation(passages.exchanges), ..Prefix::default() };
+                (prefix, say!("ask-passages", question), Some(caveat))
             }
         };
         let now = self.jobs.host.now();

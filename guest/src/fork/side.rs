@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use super::Services;
 use crate::archive::{Branch, drop_thinking, text_block};
 use crate::jobs::failure;
-use crate::ports::{self, Outcome};
+use crate::ports::{self, Outcome, PortError};
 use crate::session::Stamp;
 use crate::{plain, words};
 
@@ -17,6 +17,9 @@ const FIRST_WAIT_MS: u32 = 1000;
 
 /// pi's own words for a blocked image. Any others would change the prefix.
 const BLOCKED_IMAGE: &str = "Image reading is disabled.";
+
+/// The host's code for a request that it will not send, since it would miss another extension's hooks.
+const HOOKS_UNREACHABLE: &str = "hooks-unreachable";
 
 /// The context of a past request, which the provider may still have cached.
 #[derive(Default)]
@@ -101,7 +104,7 @@ impl Services {
             let started = self.jobs.host.complete(&json!(messages).to_string(), prefix.anchor.map(|stamp| stamp.0));
             let response = match self.jobs.wait(started).await {
                 Outcome::Model(response) => response,
-                other => return Err(ports::cause(&failure(other))),
+                other => return Err(why_unsent(&failure(other))),
             };
             let message: Value = rmp_serde::from_slice(&response.message).unwrap_or_default();
             add(&mut usage.0.borrow_mut(), &message["usage"]);
@@ -122,6 +125,13 @@ impl Services {
                 return Err(cause);
             }
         }
+    }
+}
+
+fn why_unsent(error: &PortError) -> String {
+    match error {
+        PortError::Failed(code) if code == HOOKS_UNREACHABLE => say!("hooks-unreachable"),
+        _ => ports::cause(error),
     }
 }
 
