@@ -1,12 +1,10 @@
 // pi's events, each handed to the guest.
 
 import type { ImageContent, TextContent, ToolResultMessage, UserMessage } from "@earendil-works/pi-ai";
-import type { ContextEvent, ExtensionAPI, SessionBoundaryDraft } from "@earendil-works/pi-coding-agent";
+import type { ExtensionAPI, SessionBoundaryDraft } from "@earendil-works/pi-coding-agent";
 import type { Guest } from "./guest.ts";
 import { pack } from "./pack.ts";
 import type { Hooks } from "./wit.ts";
-
-type Message = ContextEvent["messages"][number];
 
 export function forwardEvents(pi: ExtensionAPI, guest: Guest): void {
   let stopAwaitingTurnEnd: (() => void) | undefined;
@@ -52,15 +50,6 @@ export function forwardEvents(pi: ExtensionAPI, guest: Guest): void {
     };
   });
 
-  // Changing the list in `context` would make pi merge its system messages, and so change the prefix.
-  pi.on("context_with_system", ({ messages }) => {
-    if (!guest.call((root) => root.hooks.requestStarts())) return undefined;
-    return {
-      messages: applyPatches(messages, guest.call((root) => root.hooks.patchRequest(messages.map(toKey))) ?? []),
-    };
-  });
-  pi.on("before_provider_request", ({ payload }) => guest.anchor(payload));
-
   pi.on("tool_call", async ({ toolCallId, toolName, input }, ctx) => {
     await guest.job((root, job) => root.hooks.toolStarts(job, toolCallId, toolName, pack(input)), ctx.signal);
   });
@@ -93,26 +82,6 @@ function toArrival(message: UserMessage | ToolResultMessage, content: (TextConte
   if (message.role === "user") return { tag: "user", val: texts[0] ?? "" };
   const textBytes = texts.reduce((sum, block) => sum + Buffer.byteLength(block), 0);
   return { tag: "tool-result", val: { callId: message.toolCallId, textBytes } };
-}
-
-function toKey(message: Message): Hooks.MessageKey {
-  const tag =
-    message.role === "toolResult"
-      ? message.toolCallId
-      : message.role === "custom"
-        ? message.customType
-        : message.timestamp;
-  return { role: message.role, tag: String(tag ?? "") };
-}
-
-function applyPatches(messages: Message[], patches: Hooks.Patch[]): Message[] {
-  const places = [...messages, undefined].map((message) => ({ before: [] as Message[], message }));
-  for (const { tag, val } of patches) {
-    const place = places[tag === "remove" ? val : val[0]]!;
-    if (tag === "insert") place.before.push(JSON.parse(val[1]));
-    else place.message = tag === "remove" ? undefined : ({ ...place.message, content: JSON.parse(val[1]) } as Message);
-  }
-  return places.flatMap(({ before, message }) => (message ? [...before, message] : before));
 }
 
 function toEntry({ tag, val }: Hooks.Draft): SessionBoundaryDraft {

@@ -3,13 +3,16 @@
 import { homedir } from "node:os";
 import type {
   BuildSystemPromptOptions,
+  ContextEvent,
   ExtensionAPI,
   ExtensionContext,
   ExtensionToolContext,
 } from "@earendil-works/pi-coding-agent";
 import { instantiate } from "./component.ts";
 import { pack } from "./pack.ts";
+import { applyPatches, toKey } from "./patches.ts";
 import { moveAnchor } from "./payload.ts";
+import { Pipeline } from "./pipeline.ts";
 import { gitPort, workspacePort } from "./ports/disk.ts";
 import { modelPort } from "./ports/model.ts";
 import { Rows } from "./ports/rows.ts";
@@ -44,6 +47,7 @@ export class Guest {
 
   readonly #pi: ExtensionAPI;
   readonly #toolbox: Toolbox;
+  readonly #pipeline: Pipeline;
   readonly #faults: string[] = [];
   #session: OpenSession | undefined;
   #stderr = "";
@@ -52,6 +56,10 @@ export class Guest {
 
   constructor(pi: ExtensionAPI) {
     this.#pi = pi;
+    this.#pipeline = new Pipeline(pi, {
+      patch: (messages) => this.#patch(messages),
+      anchor: (payload, stamp) => this.#anchor(payload, stamp),
+    });
     this.#toolbox = new Toolbox(pi, (id, name, args, signal, ctx) =>
       this.job((root, job) => root.hooks.callTool(job, id, name, pack(args)), signal, ctx),
     );
@@ -59,12 +67,14 @@ export class Guest {
 
   async open(ctx: ExtensionContext): Promise<void> {
     this.close();
+    this.#pipeline.join(ctx);
     this.#session = { ctx, rows: new Rows(ctx.sessionManager), files: new Files(ctx.sessionManager.getSessionFile()) };
     this.call(() => {});
     await this.#compacting;
   }
 
   close(): void {
+    this.#pipeline.leave();
     clearTimeout(this.#redraw);
     this.#redraw = undefined;
     this.#session?.instance?.work.end(FAILED);
@@ -124,7 +134,12 @@ export class Guest {
     return promise.finally(() => signal?.removeEventListener("abort", cancel));
   }
 
-  anchor(payload: unknown, stamp?: number): void {
+  #patch(messages: ContextEvent["messages"]): ContextEvent["messages"] {
+    if (!this.call((root) => root.hooks.requestStarts())) return messages;
+    return this.call((root) => applyPatches(messages, root.hooks.patchRequest(messages.map(toKey)))) ?? messages;
+  }
+
+  #anchor(payload: unknown, stamp: number | undefined): void {
     moveAnchor(payload, (outline) => this.call((root) => root.hooks.placeAnchor(outline, stamp)));
   }
 
@@ -140,7 +155,7 @@ export class Guest {
       workspace: workspacePort(ctx.cwd),
       model: modelPort(pi, ctx, work, {
         prompt: () => this.prompt,
-        anchor: (payload, stamp) => this.anchor(payload, stamp),
+        hooks: (stamp) => this.#pipeline.sideHooks(stamp),
       }),
       tools: this.#toolbox.port(work),
       storage: files.port,

@@ -16,19 +16,24 @@ import {
   VERSION,
 } from "@earendil-works/pi-coding-agent";
 import { pack } from "../pack.ts";
+import type { SideHooks } from "../pipeline.ts";
+import { answeringModel } from "../routing.ts";
 import type { Model, PortError } from "../wit.ts";
 import type { Work } from "./waiting.ts";
 
 export interface RequestShaping {
   /** The options of the run in progress, as every extension has left them. */
   prompt(): BuildSystemPromptOptions | undefined;
-  anchor(payload: unknown, stamp: number | undefined): void;
+  hooks(stamp: number): SideHooks | undefined;
 }
+
+/** The guest knows this code, and has the words for it. */
+const HOOKS_UNREACHABLE: PortError = { tag: "failed", val: "hooks-unreachable" };
 
 export function modelPort(pi: ExtensionAPI, ctx: ExtensionContext, work: Work, shaping: RequestShaping): typeof Model {
   return {
     current() {
-      const { model } = ctx;
+      const model = answeringModel(ctx)?.model;
       if (!model) return undefined;
       const compat = (model.compat ?? {}) as AnthropicMessagesCompat;
       return {
@@ -45,13 +50,15 @@ export function modelPort(pi: ExtensionAPI, ctx: ExtensionContext, work: Work, s
     },
     contextTokens: () => ctx.getContextUsage()?.tokens ?? undefined,
     complete(json, stamp) {
-      const { model } = ctx;
-      if (!model) throw { tag: "unavailable" } satisfies PortError;
+      const answering = answeringModel(ctx);
+      if (!answering) throw { tag: "unavailable" } satisfies PortError;
+      const hooks = shaping.hooks(stamp ?? 0);
+      if (!hooks) throw HOOKS_UNREACHABLE;
       return work.ticket(async (signal) => {
-        const messages = withRunPrompt(convertToLlm(JSON.parse(json)), shaping.prompt());
-        const reasoning = pi.getThinkingLevel();
+        const messages = withRunPrompt(convertToLlm(await hooks.context(JSON.parse(json))), shaping.prompt());
+        const reasoning = answering.routedThinking ?? pi.getThinkingLevel();
         const stream = ctx.modelRegistry.streamSimple(
-          model,
+          answering.model,
           { messages },
           {
             signal,
@@ -67,7 +74,8 @@ export function modelPort(pi: ExtensionAPI, ctx: ExtensionContext, work: Work, s
               client: "pi-coding-agent",
               attribution: PI_ATTRIBUTION,
             },
-            onPayload: (payload) => shaping.anchor(payload, stamp ?? 0),
+            onPayload: hooks.payload,
+            transformHeaders: hooks.headers,
           },
         );
         const message = await stream.result();
