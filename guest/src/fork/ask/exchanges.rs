@@ -59,13 +59,12 @@ fn unfolded(branch: &Branch, at: usize) -> Option<Value> {
     Some(message)
 }
 
-/// Its reasoning and words, then each call with a stand-in for the result to come.
+/// Its reasoning and words as plain text, then each call with a stand-in for the result to come.
 fn split_response(message: &Value) -> Vec<Exchange> {
-    let reasoning = blocks(message, "thinking")
-        .filter(|block| block["redacted"] != true)
-        .map(|block| json!({ "type": "thinking", "thinking": block["thinking"] }));
-    let words = blocks(message, "text").map(|block| json!({ "type": "text", "text": block["text"] }));
-    let mut exchanges: Vec<Exchange> = reasoning.chain(words).map(|block| vec![response(block)]).collect();
+    let reasoning = blocks(message, "thinking").filter(|block| block["redacted"] != true);
+    let texts = reasoning.map(|block| &block["thinking"]).chain(blocks(message, "text").map(|block| &block["text"]));
+    let said = texts.filter_map(Value::as_str).filter(|text| !text.trim().is_empty());
+    let mut exchanges: Vec<Exchange> = said.map(|text| vec![response(text_block(text))]).collect();
     for call in blocks(message, "toolCall") {
         let stand_in = tool_result(call, vec![text_block(say!("ask-passages-no-result"))], false, 0.0);
         exchanges.push(vec![calling(call), stand_in]);
@@ -90,7 +89,7 @@ fn calling(call: &Value) -> Value {
     response(json!({ "type": "toolCall", "id": call["id"], "name": call["name"], "arguments": call["arguments"] }))
 }
 
-/// pi takes it for another model's, so it needs no signature and its reasoning goes as text.
+/// pi takes it for another model's, so it needs no signature.
 fn response(block: Value) -> Value {
     let cost = json!({ "input": 0, "output": 0, "cacheRead": 0, "cacheWrite": 0, "total": 0 });
     json!({

@@ -16,7 +16,7 @@ const SHORT_BYTES: usize = 300;
 const FRAME_BYTES: usize = 60;
 
 /// The fields of pi's messages and blocks that hold what a model reads.
-const READ_FIELDS: [&str; 7] = ["content", "text", "thinking", "arguments", "summary", "command", "output"];
+const READ_FIELDS: [&str; 6] = ["content", "text", "arguments", "summary", "command", "output"];
 
 pub struct Passages {
     pub exchanges: Vec<Exchange>,
