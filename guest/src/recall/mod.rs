@@ -2,7 +2,6 @@
 
 mod catalog;
 mod listing;
-mod passages;
 pub mod read;
 mod selection;
 mod tool;
