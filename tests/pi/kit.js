@@ -4,6 +4,7 @@ import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import { chmodSync, readFileSync, writeFileSync } from "node:fs";
 import { SessionManager } from "@earendil-works/pi-coding-agent";
+import { textIn } from "../rig/conversation.ts";
 import { Home } from "../rig/home.ts";
 import { call, Provider, say } from "../rig/provider.ts";
 import { startPi, tool } from "../rig/session.ts";
@@ -57,7 +58,7 @@ export const releasingGit = (w, step) => () => {
 
 /** A provider and a home, cleaned up with the test, which fails if a request was rejected. */
 export async function place(t, options = {}) {
-  const provider = await new Provider(options.api).listen();
+  const provider = await new Provider(options.service ?? options.api).listen();
   const home = new Home(provider, options);
   const cleanups = [];
   t.after(async () => {
@@ -70,12 +71,29 @@ export async function place(t, options = {}) {
   return { provider, home, cleanups };
 }
 
+/** A rule: pi makes up a result for a call that is shown without one, which must not hide a real one. */
+const loggedResultsAreShown =
+  (w) =>
+  ({ messages }) => {
+    const isStandIn = (text) => text.endsWith("No result provided");
+    // OpenAI's ids are stored with the item's id after a bar.
+    const isLogged = (id) =>
+      w.branch().some(({ message }) => message?.toolCallId?.split("|")[0] === id && !isStandIn(textOf(message)));
+    const lost = messages.find(
+      (message) => message.resultOf && isStandIn(textIn(message)) && isLogged(message.resultOf),
+    );
+    return lost && !w.mayLackResults ? `${lost.resultOf} is shown without the result that the log holds` : undefined;
+  };
+
 export async function world(t, options = {}) {
   const { provider, home, cleanups } = await place(t, options);
   await options.before?.(home);
   const start = async (more) => {
-    const { extensions, tools = [], manager, without } = { ...options, ...more };
+    const { extensions, tools = [], manager, without, cutAmongEdits } = { ...options, ...more };
+    // Nothing completes half a batch of edits for plain pi.
+    w.mayLackResults = without && cutAmongEdits;
     Object.assign(w, await startPi(home, { extensions, tools: [runTool, ...tools], manager, without }));
+    if (options.service) assert.equal(w.session.model.baseUrl, provider.url, "the model is on the loopback server");
   };
   const checkNoFault = () =>
     assert.deepEqual([...w.errors, ...w.warnings().filter((text) => text.includes("internal fault"))], []);
@@ -124,6 +142,7 @@ export async function world(t, options = {}) {
       await start({ ...more, manager: SessionManager.open(file) });
     },
   };
+  provider.rules.push(loggedResultsAreShown(w));
   await start();
   cleanups.push(async () => {
     await w.stop();

@@ -42,6 +42,17 @@ test("the provider does reject what Anthropic's API rejects", () => {
   );
 });
 
+for (const api of ["anthropic-messages", "openai-responses", "mistral-conversations", "google-generative-ai"]) {
+  test(`the provider does reject a call shown without its logged result, on ${api}`, async (t) => {
+    const hide = (pi) =>
+      pi.on("context", ({ messages }) => ({ messages: messages.filter(({ role }) => role !== "toolResult") }));
+    const w = await world(t, { api, model: { id: "gemini-3-pro" }, without: true, extensions: [hide] });
+    w.provider.script.push(run("alpha"));
+    await w.session.prompt("Go.");
+    assert.match(w.provider.rejected.splice(0).join(), /shown without the result that the log holds/);
+  });
+}
+
 test("bound reasoning: only what follows a change is dropped, and it stays searchable", async (t) => {
   const w = await world(t);
   await foldInTheMiddle(w);
@@ -79,7 +90,8 @@ test("pairing: a crash at any line of a fold or an unfold, with the package and 
   for (let kept = first + 1; kept <= lines.length; kept++) {
     for (const without of [false, true]) {
       w.provider.dropsUnboundThinking = without;
-      await w.restart({ without, rewrite: () => lines.slice(0, kept) });
+      const cutAmongEdits = lines[kept]?.includes('"type":"context_edit"');
+      await w.restart({ without, cutAmongEdits, rewrite: () => lines.slice(0, kept) });
       await w.prompt("After the crash.", think("again", run("golf")));
       if (!without) assert.equal(w.seen.includes("bravo"), kept > unfolded, `with ${kept} lines`);
     }

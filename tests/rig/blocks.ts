@@ -68,7 +68,7 @@ export function flatten(body: Json, dropUnbound = false): Block[] {
 }
 
 /** Why Anthropic's API would reject the request, if it would. A signature here is its prefix's hash. */
-export function rejection(blocks: Block[]): string | undefined {
+export function rejection(blocks: Block[], { bindsThinking = true } = {}): string | undefined {
   if (blocks.filter((block) => block.value.cache_control).length > 4)
     return "A maximum of 4 blocks with cache_control may be provided";
   const turns = [...Map.groupBy(blocks, (block) => block.message).values()].filter((turn) => turn[0]!.message >= 0);
@@ -89,7 +89,8 @@ export function rejection(blocks: Block[]): string | undefined {
     const inner = Array.isArray(value.content) ? value.content : [value];
     if (inner.some((block: Json) => block.type === "text" && !block.text.trim()))
       return `messages.${message}: text content blocks must be non-empty`;
-    if (isThinking(value) && (value.signature ?? value.data) !== start)
+    const signature = value.signature ?? value.data;
+    if (isThinking(value) && (bindsThinking ? signature !== start : !signature))
       return `messages.${message}: Invalid signature in thinking block`;
   }
   return undefined;

@@ -7,6 +7,7 @@ import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import type { Json } from "./blocks.ts";
 import type { Provider } from "./provider.ts";
+import type { Service } from "./services.ts";
 
 export const PACKAGE = fileURLToPath(new URL("../..", import.meta.url));
 export const PI_CLI = join(PACKAGE, "node_modules/@earendil-works/pi-coding-agent/dist/bundle/cli.js");
@@ -16,6 +17,8 @@ export const FREE = { cost: { input: 0, output: 0, cacheRead: 0, cacheWrite: 0 }
 
 export interface HomeOptions {
   settings?: Json;
+  /** With a model from pi's catalogue, that model is the default. */
+  service?: Service;
   /** Overrides for the model's entry in models.json. */
   model?: Json;
   apiKey?: string;
@@ -26,11 +29,13 @@ export class Home {
   readonly root = realpathSync(mkdtempSync(join(tmpdir(), "pleat-")));
   readonly agent = join(this.root, "agent");
   cwd = join(this.root, "project");
+  readonly #url: string;
 
   constructor(
     provider: Pick<Provider, "url" | "api">,
-    { settings, model, apiKey = "key", rollover }: HomeOptions = {},
+    { settings, service, model, apiKey = "key", rollover }: HomeOptions = {},
   ) {
+    this.#url = provider.url;
     const cost = { input: 3, output: 15, cacheRead: 0.3, cacheWrite: 3.75 };
     const first = {
       id: "main",
@@ -42,21 +47,43 @@ export class Home {
       ...model,
     };
     const mock = { baseUrl: provider.url, api: provider.api, apiKey, models: [first, { ...first, id: "other" }] };
+    const providers: Json = { mock };
+    const catalogue = service?.catalogue;
+    if (catalogue) {
+      const modelOverrides = { [catalogue.id]: model ?? {} };
+      providers[catalogue.provider] = { baseUrl: provider.url, apiKey, modelOverrides, ...service.credentials };
+    }
     const defaults = {
-      defaultProvider: "mock",
-      defaultModel: first.id,
+      defaultProvider: catalogue?.provider ?? "mock",
+      defaultModel: catalogue?.id ?? first.id,
+      transport: "sse",
       cacheWarming: "off",
       retry: { enabled: false },
       quietStartup: true,
     };
     mkdirSync(this.cwd);
-    this.write("../agent/models.json", JSON.stringify({ providers: { mock } }));
+    this.write("../agent/models.json", JSON.stringify({ providers }));
     this.write("../agent/settings.json", JSON.stringify({ ...defaults, ...settings }));
     if (rollover) this.write("../agent/pi-context-management.json", '{ "enabled": true }');
   }
 
   get env(): NodeJS.ProcessEnv {
-    return { ...process.env, PI_OFFLINE: "1", PI_CODING_AGENT_DIR: this.agent };
+    const nowhere = join(this.root, "no-credentials");
+    return {
+      ...process.env,
+      PI_OFFLINE: "1",
+      PI_CODING_AGENT_DIR: this.agent,
+      // The clouds' SDKs must not turn to the developer's accounts or to a metadata server.
+      AWS_PROFILE: "",
+      AWS_CONFIG_FILE: nowhere,
+      AWS_SHARED_CREDENTIALS_FILE: nowhere,
+      AWS_EC2_METADATA_DISABLED: "true",
+      GOOGLE_APPLICATION_CREDENTIALS: nowhere,
+      METADATA_SERVER_DETECTION: "none",
+      AZURE_OPENAI_BASE_URL: this.#url,
+      // The loopback server does not speak HTTP/2.
+      AWS_BEDROCK_FORCE_HTTP1: "1",
+    };
   }
 
   write(path: string, content: string | Uint8Array): string {

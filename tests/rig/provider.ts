@@ -1,17 +1,25 @@
 // A scripted provider on the loopback interface. As Anthropic it rejects what Anthropic's API does,
-// and bills each request against the prompt cache.
+// and bills each request against the prompt cache. As a service it applies that service's rules too.
 
 import { once } from "node:events";
 import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
 import type { AddressInfo } from "node:net";
-import { json } from "node:stream/consumers";
+import { buffer } from "node:stream/consumers";
+import { zstdDecompressSync } from "node:zlib";
 import { type Block, flatten, type Json, rejection, strings, tokensOf } from "./blocks.ts";
 import { type Bill, PromptCache } from "./cache.ts";
-import { type Api, events, type Part } from "./wire.ts";
+import { bedrockAsAnthropic, conversation, type Message } from "./conversation.ts";
+import type { Rule } from "./rules.ts";
+import type { Service } from "./services.ts";
+import { type Api, declaredGrammarTools, encode, type Part } from "./wire.ts";
+
+const ERROR_TYPES: Record<number, string> = { 413: "request_too_large", 429: "rate_limit_error" };
 
 export interface Request {
   body: Json;
-  /** Empty for other providers than Anthropic. */
+  /** Worked out on each use. */
+  readonly messages: Message[];
+  /** Empty for other protocols than Anthropic's and Bedrock's. */
   blocks: Block[];
   bill: Bill;
   /** Everything that the model is shown, apart from its prompt and tools. */
@@ -44,14 +52,21 @@ export class Provider {
   now = 0;
   url = "";
   readonly api: Api;
+  readonly rules: Rule[];
 
   readonly #cache = new PromptCache();
   readonly #server = createServer((request, response) => void this.#serve(request, response));
+  readonly #bindsThinking: boolean;
+  readonly #mostBytes: number;
   #serial = 0;
   #onRequest: ((request: Request) => void) | undefined;
 
-  constructor(api: Api = "anthropic-messages", onRequest?: (request: Request) => void) {
-    this.api = api;
+  constructor(as: Api | Service = "anthropic-messages", onRequest?: (request: Request) => void) {
+    const service: Service = typeof as === "string" ? { api: as, rules: [], bindsThinking: true } : as;
+    this.api = service.api;
+    this.rules = [...service.rules];
+    this.#bindsThinking = service.bindsThinking ?? false;
+    this.#mostBytes = service.mostBytes ?? Infinity;
     this.#onRequest = onRequest;
   }
 
@@ -60,6 +75,8 @@ export class Provider {
   }
 
   async listen(): Promise<this> {
+    // Codex tries a WebSocket first, and falls back to server-sent events.
+    this.#server.on("upgrade", (_request, socket) => socket.end("HTTP/1.1 426 Upgrade Required\r\n\r\n"));
     await once(this.#server.listen(0, "127.0.0.1"), "listening");
     this.url = `http://127.0.0.1:${(this.#server.address() as AddressInfo).port}`;
     return this;
@@ -69,27 +86,51 @@ export class Provider {
     this.#server.close().closeAllConnections();
   }
 
+  #read(body: Json, closed: Promise<unknown>): Request {
+    const { api } = this;
+    const dropsUnbound = this.#bindsThinking && this.dropsUnboundThinking;
+    let blocks: Block[] = [];
+    if (api === "anthropic-messages") blocks = flatten(body, dropsUnbound);
+    if (api === "bedrock-converse-stream") blocks = flatten(bedrockAsAnthropic(body), dropsUnbound);
+    if (this.checksRequests) this.#check(body, blocks);
+    const shown =
+      blocks.length > 0
+        ? blocks.filter((block) => block.message >= 0).flatMap((block) => block.texts)
+        : strings(body.messages ?? body.input ?? body.contents ?? body.context.messages);
+    return {
+      body,
+      get messages() {
+        return conversation(api, body);
+      },
+      blocks,
+      bill: this.#cache.bill(blocks, this.now),
+      text: shown.join("\n"),
+      closed,
+    };
+  }
+
+  #check(body: Json, blocks: Block[]): void {
+    let refusal = blocks.length > 0 ? rejection(blocks, { bindsThinking: this.#bindsThinking }) : undefined;
+    const messages = this.rules.length > 0 ? conversation(this.api, body) : [];
+    for (const rule of this.rules) refusal ??= rule({ body, messages });
+    if (refusal) throw new Error(refusal);
+  }
+
   async #serve(incoming: IncomingMessage, response: ServerResponse): Promise<void> {
     const fail = (status: number, message: string): void => {
-      const error = { type: status === 429 ? "rate_limit_error" : "invalid_request_error", message };
+      const error = { type: ERROR_TYPES[status] ?? "invalid_request_error", message };
       response.writeHead(status, { "content-type": "application/json" }).end(JSON.stringify({ type: "error", error }));
     };
     try {
-      const body: Json = await json(incoming);
-      const blocks = this.api === "anthropic-messages" ? flatten(body, this.dropsUnboundThinking) : [];
-      const refusal = blocks.length > 0 && this.checksRequests ? rejection(blocks) : undefined;
-      if (refusal) throw new Error(refusal);
-      const shown =
-        blocks.length > 0
-          ? blocks.filter((block) => block.message >= 0).flatMap((block) => block.texts)
-          : strings(body.messages ?? body.input ?? body.contents);
-      const request = {
-        body,
-        blocks,
-        bill: this.#cache.bill(blocks, this.now),
-        text: shown.join("\n"),
-        closed: once(response, "close"),
-      };
+      const bytes = await buffer(incoming);
+      if (bytes.length > this.#mostBytes) {
+        const message = "Request exceeds the maximum size";
+        this.rejected.push(message);
+        return fail(413, message);
+      }
+      const plain = incoming.headers["content-encoding"] === "zstd" ? zstdDecompressSync(bytes) : bytes;
+      const body: Json = JSON.parse(plain.toString());
+      const request = this.#read(body, once(response, "close"));
       if (this.keepsRequests) this.requests.push(request);
       this.#onRequest?.(request);
 
@@ -104,15 +145,16 @@ export class Provider {
         written,
         output: tokensOf(strings(parts).join("")),
       };
-      const stream = events(this.api, {
+      const { contentType, events } = encode(this.api, {
         parts,
         usage,
         serial: ++this.#serial,
         model: body.model,
-        signature: blocks.at(-1)?.prefix ?? "",
+        grammarTools: declaredGrammarTools(body),
+        signature: request.blocks.at(-1)?.prefix ?? "",
       });
-      response.writeHead(200, { "content-type": "text/event-stream" });
-      response.end(("cutAfter" in reply ? stream.slice(0, -1) : stream).join(""));
+      response.writeHead(200, { "content-type": contentType });
+      response.end(Buffer.concat("cutAfter" in reply ? events.slice(0, -1) : events));
     } catch (error) {
       this.rejected.push(String(error));
       fail(400, (error as Error).message);
