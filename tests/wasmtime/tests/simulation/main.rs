@@ -1,6 +1,7 @@
 //! Random sessions, checked after every step. `PLEAT_STEPS` and `PLEAT_SEED` make a longer or another run.
 
 mod model;
+mod shape;
 
 use std::collections::BTreeSet;
 
@@ -21,11 +22,13 @@ struct World<'a> {
     agent: Agent<'a>,
     model: Erratic,
     random: Rng,
+    /// The last entry before each place where a crash or a jump cut a batch of edits.
+    cuts: Vec<Value>,
 }
 
 impl World<'_> {
     fn step(&mut self) -> Result<()> {
-        let Self { agent, model: erratic, random, .. } = self;
+        let Self { agent, model: erratic, random, cuts, .. } = self;
         erratic.handles = agent
             .pleat
             .views(|views, store| views.call_episodes(store))?
@@ -51,11 +54,16 @@ impl World<'_> {
         match action {
             1 | 2 => drop(agent.pleat.views(|views, store| views.call_unfold(store, &handle.unwrap_or_default()))?),
             3 if role != "toolResult" && !target.is_empty() => agent.compact(Some(("A summary.", &target)))?,
-            4 => agent.jump(random.usize(..rows))?,
+            4 => {
+                let row = random.usize(..rows);
+                cuts.extend(shape::cut_among_edits(&agent.pleat.host().session, row));
+                agent.jump(row)?
+            }
             5 => agent.restart(model)?,
             6 | 7 => {
                 let session = &mut agent.pleat.host().session;
                 let lost = random.usize(..rows.min(if action == 6 { 12 } else { rows }));
+                cuts.extend(shape::cut_among_edits(session, rows - lost - 1));
                 *session = Session::new(session.entries[..rows - lost].to_vec());
                 model::check_pairs(&context::request(&mut agent.pleat, false)?)
                     .expect("plain pi can go on after a crash");
@@ -86,6 +94,14 @@ impl World<'_> {
         let view = context::request(pleat, true)?;
         model::check_pairs(&view).unwrap();
         let shown = said(&view);
+
+        let plain = context::request(pleat, false)?;
+        let session = &pleat.host().session;
+        shape::check_results(&view, &session.branch()).unwrap();
+        shape::check_order(&view, &session.branch()).unwrap();
+        if !shape::has_cut_batch(session, &self.cuts) {
+            shape::check_results(&plain, &session.branch()).expect("plain pi shows every result");
+        }
 
         let mut rebuilt = self.compiled.open(pleat.host().clone())?;
         assert_eq!(said(&context::request(&mut rebuilt, true)?), shown, "the rebuilt view differs");
@@ -146,8 +162,8 @@ fn random_sessions_keep_every_promise() -> Result<()> {
     for seed in first..first + steps.div_ceil(STEPS_PER_SESSION) {
         let mut random = Rng::with_seed(seed);
         let model = Erratic { random: random.fork(), count: 0, handles: Vec::new(), rollover: false };
-        let mut world =
-            World { compiled: &compiled, agent: Agent::start(&compiled, agent::host(WINDOW))?, model, random };
+        let agent = Agent::start(&compiled, agent::host(WINDOW))?;
+        let mut world = World { compiled: &compiled, agent, model, random, cuts: Vec::new() };
         world.agent.store(json!({ "role": "system", "content": "prompt" }));
         let session = || {
             (1..=STEPS_PER_SESSION)
