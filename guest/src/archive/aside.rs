@@ -48,6 +48,9 @@ impl Branch {
     }
 
     fn notice_text(&self, row: Row) -> Option<String> {
+        if let Some(prompt) = self.slot_of(row).filter(|&at| self.slots[at].role == Role::User) {
+            return Some(say!("prompt-refused", turn = self.slots[prompt].turn, text = self.body(prompt).text()));
+        }
         let field = if self.log.head(row).is_format_1 { "/content" } else { "/data/text" };
         serde_json::from_value(self.log.value(row, field)).ok()
     }

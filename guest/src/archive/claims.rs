@@ -92,6 +92,6 @@ impl Branch {
 }
 
 /// pi cannot edit any other kind of message, and one invalid edit would void a whole batch.
-fn is_editable(role: Role) -> bool {
+pub(super) fn is_editable(role: Role) -> bool {
     !matches!(role, Role::System | Role::Shell | Role::BranchSummary | Role::Summary)
 }

@@ -44,6 +44,7 @@ impl Branch {
 
     fn push_message(&mut self, row: Row, role: Role, head: &Head) {
         let at = self.slots.len();
+        self.clear_refused_tail(row, role);
         if role.is_stamped() {
             let stored = if let Some(Record::Stamp { n, .. }) = head.stamp.as_deref() { Some(*n) } else { None };
             self.last_stamp = self.last_stamp.next().max(stored.unwrap_or_default());

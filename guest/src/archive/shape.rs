@@ -11,7 +11,7 @@ impl Branch {
             let cut_off = call < self.window_start && at >= self.window_start;
             cut_off || self.slots[call].form.shape == Shape::Omitted || self.slots[call].role == Role::FailedResponse
         });
-        if slot.version.is_none() || orphaned {
+        if slot.version.is_none() || slot.withdrawn || orphaned {
             return Shape::Omitted;
         }
         let Some(&(thread, claim)) = slot.claims.iter().rfind(|claim| !self.threads[claim.0].unfolded) else {

@@ -82,6 +82,8 @@ pub struct Slot {
     pub(super) quoted_in: Vec<usize>,
     /// Format 1 put a digest in its turn.
     pub(super) was_carrier: bool,
+    /// It is left out to repair what format 1 stored.
+    pub(super) withdrawn: bool,
     pub form: Form,
     /// The form that the log's edits give it.
     pub(super) stored: Form,
@@ -109,6 +111,7 @@ impl Slot {
             asides: Vec::new(),
             quoted_in: Vec::new(),
             was_carrier: false,
+            withdrawn: false,
             form,
             stored: form,
             tokens: 0,

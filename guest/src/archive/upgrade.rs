@@ -5,9 +5,11 @@
 use hashbrown::HashMap;
 
 use super::Branch;
+use super::claims::is_editable;
 use super::order::{self, Place};
 use super::slot::{Claim, Form, Note, Shape, Slot};
 use super::thread::ThreadKind;
+use crate::ports::Row;
 use crate::session::Role;
 use crate::session::record::Span;
 
@@ -18,6 +20,8 @@ pub struct Upgrade {
     /// The latest stamp is of format 1, so what follows was written over that old view.
     pub in_old_run: bool,
     pub in_old_batch: bool,
+    /// The last response is a provider's refusal of the order of roles in that view.
+    was_refused: bool,
 }
 
 impl Upgrade {
@@ -78,9 +82,33 @@ impl Branch {
 
     /// Its text becomes an aside, and the message goes.
     pub(super) fn withdraw_old_notice(&mut self, at: usize) {
-        self.slots[at].version = None;
+        self.slots[at].withdrawn = true;
         self.upgrade.has_changed_view = true;
         self.reshape(at);
+    }
+
+    /// A refused request leaves its prompt unanswered, and the next one would be refused for
+    /// following that. So the unanswered part goes, and the next prompt takes in the user's words.
+    pub(super) fn clear_refused_tail(&mut self, row: Row, role: Role) {
+        if role.is_response() {
+            let is_old = self.upgrade.has_changed_view && self.upgrade.in_old_run;
+            let blames_roles = || self.log.value(row, "/message/errorMessage").as_str().is_some_and(|error| error.contains("role"));
+            self.upgrade.was_refused = role == Role::FailedResponse && is_old && blames_roles();
+        }
+        if role != Role::User || !std::mem::take(&mut self.upgrade.was_refused) {
+            return;
+        }
+        let tail = self.visible.iter().rev().copied().take_while(|&at| !self.is_answer(at));
+        let tail: Vec<usize> = tail.filter(|&at| is_editable(self.slots[at].role)).collect();
+        for at in tail.into_iter().rev() {
+            let slot = &mut self.slots[at];
+            self.waiting_asides.append(&mut slot.asides);
+            if slot.role == Role::User {
+                self.waiting_asides.push(slot.row);
+            }
+            slot.withdrawn = true;
+            self.reshape(at);
+        }
     }
 
     pub(super) fn void_old_thinking(&mut self, at: usize) {

@@ -89,9 +89,10 @@ impl Choice<'_> {
         self.paid_hosts.extend(self.hosts[at]);
     }
 
-    /// What the user named comes first, then the newest. Each is taken from its beginning.
+    /// What the user has just named comes first, then standing instructions, each newest first. Each is taken from its beginning.
     fn take_instructions(&mut self, kept: &mut Kept, tuning: &Tuning) {
-        let prompts = instructions::prompts(self.snapshot);
+        let prompts = instructions::prompts(self.snapshot, 0);
+        let lately = instructions::prompts(self.snapshot, self.snapshot.start_of_run(tuning.finding_runs));
         let mut documents: BTreeMap<&str, Vec<usize>> = BTreeMap::new();
         let mut named = HashMap::new();
         for (at, Passage { quote, shown_by, .. }) in self.passages.iter().enumerate() {
@@ -107,8 +108,10 @@ impl Choice<'_> {
             }
         }
         let mut documents: Vec<(&str, Vec<usize>)> = documents.into_iter().collect();
-        documents.sort_by_key(|(name, own)| {
-            std::cmp::Reverse((named.get(name) == Some(&true), own.iter().map(|&at| self.passages[at].quote.stamp).max()))
+        documents.sort_by_cached_key(|(name, own)| {
+            let is_standing = named.get(name) != Some(&true) || instructions::is_standing(name);
+            let newest = own.iter().map(|&at| self.passages[at].quote.stamp).max();
+            std::cmp::Reverse((instructions::is_named_document(name, &lately), is_standing, newest))
         });
         let mut room = tuning.instructions.room(self.snapshot.usable());
         for (_, mut own) in documents {

@@ -33,7 +33,8 @@ pub fn is_loaded_by(exchange: &Exchange) -> bool {
     !exchange.is_error && (reads_standing_file || loads_skill(&exchange.call, &exchange.output))
 }
 
-pub fn prompts(snapshot: &Snapshot) -> String {
-    let prompts = snapshot.items.iter().filter(|item| item.is_prompt()).map(|item| item.text.to_lowercase());
+/// The user's words from this item on, in lower case.
+pub fn prompts(snapshot: &Snapshot, from: usize) -> String {
+    let prompts = snapshot.items[from..].iter().filter(|item| item.is_prompt()).map(|item| item.text.to_lowercase());
     prompts.collect::<Vec<_>>().join("\n")
 }

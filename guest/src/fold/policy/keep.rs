@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use hashbrown::HashSet;
 
-use super::details::{details, holds_id};
+use super::details::{details, holds_id, names_something_new};
 use super::secrets::holds_secrets;
 use super::snapshot::{Exchange, ExchangeId, Kind, Snapshot, Standing};
 use super::timing::Pressure;
@@ -172,7 +172,12 @@ fn is_outcome(snapshot: &Snapshot, id: ExchangeId, tuning: &Tuning) -> bool {
     }
     let is_recent = id.item >= snapshot.start_of_run(tuning.finding_runs);
     let is_repeated = || snapshot.exchanges().any(|(later, other)| later > id && exchange.call.command().is_some() && other.call.command() == exchange.call.command());
-    let says_something = holds_id(&exchange.output) || is_recent && is_service(exchange) && exchange.output.contains(' ');
+    let has_id = holds_id(&exchange.output);
+    let says_something = match exchange.call.command() {
+        // Filtered output is a check, which the next one outdates.
+        Some(command) => has_id && (is_recent && !command.contains('|') || names_something_new(&exchange.output)),
+        None => has_id || is_recent && exchange.output.contains(' '),
+    };
     says_something && !is_repeated()
 }
 

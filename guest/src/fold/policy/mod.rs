@@ -53,7 +53,7 @@ fn plan(snapshot: &Snapshot, tuning: &Tuning) -> Plan {
     let omissions = std::mem::take(&mut kept.omissions);
     let mut layout = layout::arrange(snapshot, kept, carried, story::tell(snapshot, tuning));
     let changed_on_disk = snapshot.changed_on_disk.iter().map(String::as_str).collect();
-    let notes = notes::write(snapshot, &mut layout, &notes::Findings { passages: &passages, omissions: &omissions, changed_on_disk });
+    let notes = notes::write(snapshot, &mut layout, &notes::Findings { passages: &passages, omissions: &omissions, changed_on_disk }, tuning);
     plan::build(snapshot, &layout, notes, snapshot.gauge.pressure(tuning) == Pressure::Images)
 }
 

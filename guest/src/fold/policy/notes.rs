@@ -6,6 +6,7 @@ use std::ops::Range;
 
 use hashbrown::HashSet;
 
+use super::Tuning;
 use super::failures::{has_failed, what_ran};
 use super::keep::{Form, Omission};
 use super::layout::Layout;
@@ -39,8 +40,8 @@ pub struct Findings<'a> {
     pub changed_on_disk: Vec<&'a str>,
 }
 
-pub fn write(snapshot: &Snapshot, layout: &mut Layout, findings: &Findings) -> Notes {
-    let deeds = Deeds::of(snapshot, layout);
+pub fn write(snapshot: &Snapshot, layout: &mut Layout, findings: &Findings, tuning: &Tuning) -> Notes {
+    let deeds = Deeds::of(snapshot, layout, tuning);
     let mut texts = BTreeMap::new();
     let mut has_record = false;
     for run in runs(snapshot).into_iter().rev() {
@@ -124,11 +125,12 @@ struct Deeds {
 }
 
 impl Deeds {
-    fn of(snapshot: &Snapshot, layout: &Layout) -> Self {
+    fn of(snapshot: &Snapshot, layout: &Layout, tuning: &Tuning) -> Self {
+        let oldest_command = snapshot.start_of_run(tuning.finding_runs);
         let mut deeds = Self::default();
         let mut ran_later = HashSet::new();
         for (id, exchange) in snapshot.exchanges().rev() {
-            let is_latest = ran_later.insert(what_ran(exchange));
+            let is_latest = ran_later.insert(what_ran(exchange)) && id.item >= oldest_command;
             if is_archived(snapshot, layout, id) {
                 deeds.add(exchange, is_latest);
             }

@@ -90,7 +90,8 @@ fn sources(id: ExchangeId, exchange: &Exchange, edits: &Edits) -> Vec<Source> {
 
 /// pi ends a partial read with a line such as `[Showing lines 1-80 of 200…]`.
 pub fn without_notice(output: &str) -> &str {
-    let notice = output.rsplit_once("\n\n[").filter(|(_, notice)| notice.ends_with(']') && !notice.contains('\n'));
+    let is_notice = |line: &str| !line.contains('\n') && line.contains("line") && line.ends_with([']', ')']) && line.contains("offset=");
+    let notice = output.rsplit_once("\n\n").filter(|(_, last)| is_notice(last));
     notice.map_or(output, |(text, _)| text)
 }
 
