@@ -1,9 +1,10 @@
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
-import { mkdirSync, readdirSync, statSync, symlinkSync } from "node:fs";
+import { chmodSync, existsSync, mkdirSync, readdirSync, statSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
-import { bash, call, edit, fold, holdGit, releasingGit, run, textOf, world } from "./kit.js";
+import { pathToFileURL } from "node:url";
+import { bash, call, edit, fold, holdGit, read, releasingGit, run, textOf, world } from "./kit.js";
 
 const FILES = { "a.txt": "a\n", "b.txt": "b\n", "sub/c.txt": "c\n", ".gitignore": "*.log\n" };
 const inRepository = (t, prepare) => world(t, { before: (home) => [home.repository(FILES), prepare?.(home)] });
@@ -178,4 +179,146 @@ test("a read-only tool never waits for a scan, and a writing one does", async (t
     "added proof",
   );
   assert.deepEqual(w.warnings(), []);
+});
+
+/** Adds a submodule that is a clone of the project. */
+function addSubmodule(home, path, parent = ".") {
+  if (!existsSync(join(home.root, "library"))) home.git("clone", "-q", ".", "../library");
+  const git = (...args) => home.git("-C", parent, "-c", "user.name=t", "-c", "user.email=t@example.invalid", ...args);
+  git("-c", "protocol.file.allow=always", "submodule", "add", "-q", join(home.root, "library"), path);
+  git("commit", "-qm", "submodule");
+}
+
+const waitForScan = call("recall", { query: "anything" });
+const link = (home, target, path) => symlinkSync(target, join(home.cwd, path));
+
+for (const [where, path, prepare] of [
+  ["git-ignored", "out.log", (home) => home.repository(FILES)],
+  ["in a nested repository", "inner/x.txt", (home) => [home.repository(FILES), home.git("init", "-q", "inner")]],
+  ["in a submodule", "vendor/a.txt", (home) => [home.repository(FILES), addSubmodule(home, "vendor")]],
+  ["behind a link in git", "link", (home) => [link(home, "a.txt", "link"), home.repository(FILES)]],
+  ["in a linked folder", "alias/c.txt", (home) => [link(home, "sub", "alias"), home.repository(FILES)]],
+  ["behind two links outside git", "link", (home) => [link(home, "../far", "near"), link(home, "near", "link")]],
+  [
+    "under a home that ignores all",
+    "x.txt",
+    (home) => [home.git("init", "-q", ".."), home.write("../.gitignore", "*")],
+  ],
+  [
+    "that git assumes unchanged",
+    "a.txt",
+    (home) => [home.repository(FILES), home.git("update-index", "--assume-unchanged", "a.txt")],
+  ],
+]) {
+  test(`a used file is followed: ${where}`, async (t) => {
+    const w = await world(t, { before: (home) => [prepare(home), home.write(path, "one\n")] });
+    const named = new RegExp(`^changed (.*, )?${path}(,|$)`);
+    assert.match(await changesOf(w, read(path), bash(`echo two > ${path}`)), named);
+    assert.match(await changesOf(w, edit(path, "two", "three")), named);
+    assert.doesNotMatch((await changesOf(w, edit(path, "three", "3"), edit(path, "3", "three"))) ?? "", named);
+    await w.restart();
+    w.home.write(path, "the user's\n");
+    assert.match(await w.use("recall", { turn: "t2" }), new RegExp(`was archived: .*${path}`));
+    assert.deepEqual(w.warnings(), []);
+  });
+}
+
+test("an edit through a link names the target in the same span", async (t) => {
+  const w = await inRepository(t, (home) => link(home, "a.txt", "link"));
+  assert.equal(await changesOf(w, edit("link", "a", "A")), "changed a.txt, link");
+});
+
+test("a file outside the repository is followed when a URL names it", async (t) => {
+  const w = await inRepository(t);
+  const path = w.home.write("../far é.txt", "one");
+  assert.equal(await changesOf(w, read(pathToFileURL(path).href), bash(`rm '${path}'`)), `deleted ${path}`);
+});
+
+test("a scan runs no program of any repository, however deep or late it is set", async (t) => {
+  const w = await inRepository(t, (home) => {
+    addSubmodule(home, "vendor");
+    addSubmodule(home, "deep", "vendor");
+    home.git("commit", "-qam", "deeper");
+    home.git("clone", "-q", "../library", "inner");
+  });
+  await w.prompt("Before any is set.", bash("touch a.txt"), waitForScan);
+  const spy = w.home.write("../hooks/post-index-change", `#!/bin/sh\npwd >> ${w.home.root}/ran\n`);
+  chmodSync(spy, 0o755);
+  const folders = [".", "inner", "vendor", "vendor/deep"];
+  for (const [n, folder] of folders.entries()) {
+    const git = (...args) => w.home.git("-C", folder, ...args).trim();
+    const attributes = `a.txt filter=clean${n} diff=spy\nb.txt filter=odd=${n}\nc.txt filter=process${n}\n`;
+    writeFileSync(join(git("rev-parse", "--absolute-git-dir"), "info/attributes"), attributes);
+    const filters = [`filter.clean${n}.clean`, `filter.odd=${n}.clean`, `filter.process${n}.process`];
+    for (const key of [...filters, "diff.spy.textconv", "core.fsmonitor"]) git("config", key, spy);
+    git("config", "core.hooksPath", join(w.home.root, "hooks"));
+  }
+  const rewrite = (folder) => bash(`cd ${folder}; echo 1 > a.txt; echo 2 > b.txt; echo 3 > sub/c.txt`);
+  const deepest = await changesOf(w, rewrite("vendor/deep"));
+  const all = await changesOf(w, ...folders.map(rewrite));
+  assert.ok(!existsSync(join(w.home.root, "ran")));
+  assert.deepEqual([deepest, all], ["changed vendor", "changed a.txt, b.txt, inner, sub/c.txt, vendor"]);
+  assert.deepEqual(w.warnings(), []);
+});
+
+for (const [layout, file] of [
+  ["in one folder", "build/$n.js"],
+  ["beside the sources", "$n.js"],
+  ["in many folders", "out-$((n % 100))/$n.js"],
+]) {
+  test(`ten builds of 3,000 files ${layout} leave small records that name what matters`, async (t) => {
+    const w = await inRepository(t);
+    const build = (round) => `for n in {1000..3999}; do echo ${round} >> ${file}; done`;
+    const used = file.replace("$((n % 100))", "99").replace("$n", "3999");
+    await w.prompt("Build.", bash(`mkdir build out-{0..99}; ${build(0)}`), read(used));
+    await w.prompt("Again.", ...[1, 2, 3, 4, 5, 6, 7, 8].map((round) => bash(build(round))));
+    await w.restart();
+    const changes = await changesOf(w, bash(`${build(9)}; echo n > sub/new.txt; rm b.txt`));
+    assert.match(changes, /^added sub\/new\.txt; changed .* and 2985 more; deleted b\.txt$/);
+    const records = w.branch().filter((entry) => entry.data?.pleat?.kind === "disk");
+    assert.ok(used in records.at(-1).data.pleat.changes);
+    const bytes = JSON.stringify(records).length;
+    t.diagnostic(`${bytes} bytes of disk records`);
+    assert.ok(bytes < 40_000);
+  });
+}
+
+test("a change in a crowd that a restart hides is owned up to, and the sources are still named", async (t) => {
+  const w = await inRepository(t);
+  await w.prompt("Build.", bash("mkdir build; touch build/{100..399}"), run("built"));
+  await w.restart();
+  w.home.write("build/399", "by the user");
+  w.home.write("a.txt", "by the user");
+  await w.prompt("Fold.", fold("t3"));
+  assert.match(w.seen, /On disk: changed a\.txt; other changes may be missing/);
+});
+
+/** Puts a git on the path that, once for each `../trip` that appears, does `fault` in place of `verb`. */
+function trippingGit(t, home, verb, fault) {
+  const [path, real] = [process.env.PATH, execFileSync("which", ["git"], { encoding: "utf8" }).trim()];
+  const trip = `case " $* " in *" ${verb} "*) rm ${home.root}/trip 2>/dev/null && ${fault};; esac`;
+  chmodSync(home.write("../bin/git", `#!/bin/sh\n${trip}\nexec ${real} "$@"\n`), 0o755);
+  process.env.PATH = `${home.root}/bin:${path}`;
+  t.after(() => (process.env.PATH = path));
+}
+
+for (const [verb, fault] of [
+  ["status", "exec sleep 60"],
+  ["status", "exit 1"],
+  ["diff-tree", "exit 1"],
+]) {
+  test(`after git ${verb} does "${fault}", the next scan has the changes`, async (t) => {
+    const w = await inRepository(t, (home) => trippingGit(t, home, verb, fault));
+    const change = bash("echo A > a.txt; git commit -qam one; echo n > new.txt; touch ../trip");
+    assert.equal(await changesOf(w, change, waitForScan), "added new.txt; changed a.txt");
+    assert.ok(!existsSync(join(w.home.root, "trip")));
+    assert.deepEqual(w.warnings(), []);
+  });
+}
+
+test("while git keeps failing, a fold says that its list may be short, and then the user is told", async (t) => {
+  const w = await inRepository(t, (home) => trippingGit(t, home, "status", `touch ${home.root}/trip && exit 1`));
+  assert.match(await changesOf(w, bash("echo n > new.txt; touch ../trip")), /^other changes may be missing/);
+  await w.prompt("Again.", waitForScan, waitForScan);
+  assert.match(w.warnings().join("\n"), /^pi-pleat stopped scanning with git \(git status failed\).*$/);
 });

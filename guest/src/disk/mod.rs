@@ -3,12 +3,14 @@
 //! A scan starts as a request goes out, and only if a tool may have changed something, so it runs
 //! while the model answers. Only a tool that may change more waits for it.
 
+mod crowd;
 mod git;
 mod hashes;
 mod journal;
 mod paths;
 mod porcelain;
 mod scanner;
+mod tree;
 
 use std::cell::{Ref, RefCell};
 use std::ops::Range;
@@ -23,10 +25,10 @@ pub use paths::Paths;
 use crate::archive::{Shelf, Thread, ThreadKind};
 use crate::jobs::Jobs;
 use crate::ports::Row;
-use crate::session::record::Scan;
+use crate::session::record::{Gap, Scan};
 use crate::session::{Call, Record, Use};
 use journal::Journal;
-use scanner::{Known, Scanner, Suspects};
+use scanner::{Scanner, Suspects};
 
 /// Starting a process blocks the host for a moment, so a scan lets the request go out first.
 const REQUEST_MS: u32 = 15;
@@ -80,7 +82,7 @@ impl Disk {
         if !effect.read_only {
             self.settled().await;
             let read = self.suspects.borrow().read.clone();
-            self.scanner.lock().await.watch(&self.paths, effect.files.iter().chain(&read));
+            self.scanner.lock().await.watch(effect.files.iter().chain(&read));
         }
     }
 
@@ -110,19 +112,20 @@ impl Disk {
         };
         let work = async move {
             earlier.await;
-            let known = {
-                let journal = disk.journal();
-                Known { head: journal.head.clone(), dirty: journal.dirty.clone(), hashed: journal.hashed.clone() }
-            };
-
-            let scan = disk.scanner.lock().await.scan(&disk.paths, known, suspects).await;
+            let known = disk.journal().known.clone();
+            let scan = disk.scanner.lock().await.scan(&disk.paths, &known, &suspects).await;
+            let delayed = scan.gap == Some(Gap::Delayed);
+            let is_news = scan != Scan::default() || known.delayed;
 
             let mut branch = disk.shelf.active();
             // After a jump it would be a difference from the wrong state.
             let kept = branch.generation == generation
-                && (scan == Scan::default()
-                    || branch.append(&Record::Disk(Scan { after, ..scan }), Vec::new()).is_ok());
-            disk.suspects.borrow_mut().everything |= !kept;
+                && (!is_news || branch.append(&Record::Disk(Scan { after, ..scan }), Vec::new()).is_ok());
+            let mut next = disk.suspects.borrow_mut();
+            next.everything |= delayed || !kept;
+            if !kept {
+                next.read.extend(suspects.read.into_iter().chain(suspects.changed));
+            }
         };
         *self.running.borrow_mut() = work.boxed_local().shared();
         // Whoever waits for it starts it at once.

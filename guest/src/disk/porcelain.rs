@@ -14,7 +14,7 @@ pub struct Status {
 }
 
 /// A path that differs from HEAD or from the index.
-#[derive(Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Listed {
     pub path: Vec<u8>,
     pub committed: Content,
@@ -70,9 +70,19 @@ pub fn tree_diff(output: &[u8]) -> Vec<(&[u8], Content, Content)> {
 }
 
 /// The drivers named by `filter.<driver>.<key>` settings.
-pub fn filter_drivers(output: &[u8]) -> impl Iterator<Item = &str> {
-    let keys = output.split(|&b| b == 0).filter_map(|key| str::from_utf8(key).ok());
-    keys.filter_map(|key| Some(key.strip_prefix("filter.")?.rsplit_once('.')?.0))
+pub fn filter_drivers(keys: &[u8]) -> impl Iterator<Item = &[u8]> {
+    let filters = keys.split(|&b| b == 0).filter_map(|key| key.strip_prefix(b"filter."));
+    filters.filter_map(|key| Some(&key[..key.iter().rposition(|&b| b == b'.')?]))
+}
+
+/// The submodules in the output of git-ls-tree(1).
+pub fn submodules(tree: &[u8]) -> Vec<Listed> {
+    let submodule = |line: &[u8]| {
+        let entry = line.strip_prefix(b"160000 commit ")?;
+        let tab = entry.iter().position(|&b| b == b'\t')?;
+        Some(Listed { path: entry[tab + 1..].to_vec(), committed: content(&entry[..tab]), staged: None })
+    };
+    tree.split(|&b| b == 0).filter_map(submodule).collect()
 }
 
 /// A line for `--stdin-paths`, quoted as C does so that any byte can be in it.

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::Stamp;
-pub use super::scan::{Content, Scan};
+pub use super::scan::{Content, Counts, Gap, Rest, Scan};
 use crate::ports::Notice;
 
 /// The format of records and side files. A record of any other version is ignored.
