@@ -22,12 +22,15 @@ const RESERVE_TOKENS: u32 = 16_384;
 /// pi's default for a model that states no window.
 const DEFAULT_WINDOW: u32 = 128_000;
 
+/// What people may call the block, as [`letters`] gives it. A name comes before any that it starts with.
+const BLOCK_NAMES: [&str; 4] = ["episodes", "episode", "pleat", "pipleat"];
+
 impl Settings {
     /// A wrong value gets its default and adds a complaint that names the key.
     pub fn parse(all: &Value) -> (Self, Vec<String>) {
         let mut block = Block { values: &all["episodes"], known: Vec::new(), complaints: Vec::new() };
         let flag = say!("setting-flag");
-        let settings = Self {
+        let mut settings = Self {
             auto_fold: block.get("autoFold", true, &flag),
             auto_fold_keep_tools: block.get("autoFoldKeepTools", Vec::new(), &say!("setting-names")),
             open_reminder: block.get("openReminder", true, &flag),
@@ -37,7 +40,12 @@ impl Settings {
             block_images: all["images"]["blockImages"] == true,
             compaction: all["compaction"].clone(),
         };
-        (settings, block.finish())
+        for name in &mut settings.auto_fold_keep_tools {
+            *name = name.trim().to_owned();
+        }
+        let others = all.as_object().into_iter().flatten().filter(|(key, _)| *key != "episodes");
+        let strays: Vec<String> = others.filter_map(|(key, value)| stray(key, value, &block.known)).collect();
+        (settings, [block.finish(), strays].concat())
     }
 
     /// The context size at which pi compacts.
@@ -48,6 +56,27 @@ impl Settings {
         let window = if model.window == 0 { DEFAULT_WINDOW } else { model.window };
         window.saturating_sub(reserve).max(window / 4)
     }
+}
+
+/// A key without its case and punctuation.
+fn letters(key: &str) -> String {
+    key.chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect()
+}
+
+/// The complaint about a top-level key that was meant for us. Any other is pi's or another extension's.
+fn stray(written: &str, value: &Value, known: &[&'static str]) -> Option<String> {
+    let own_key = |spelling: &str| known.iter().find(|key| letters(key) == spelling);
+    let (spelling, shown) = (letters(written), crate::plain::one_line(written, 60));
+    let after_block = BLOCK_NAMES.into_iter().find_map(|name| spelling.strip_prefix(name));
+    if let Some(key) = own_key(after_block.unwrap_or(&spelling)) {
+        return Some(say!("setting-misplaced", written = shown, key));
+    }
+    let first_part = letters(written.split('.').next().unwrap_or_default());
+    let holds_own_key =
+        || value.as_object().is_some_and(|block| block.keys().any(|key| own_key(&letters(key)).is_some()));
+    // The singular is a common word, so it takes one of our keys to show that we are meant.
+    let is_ours = BLOCK_NAMES.contains(&first_part.as_str()) && (first_part != "episode" || holds_own_key());
+    is_ours.then(|| say!("setting-block-misnamed", written = shown))
 }
 
 struct Block<'a> {

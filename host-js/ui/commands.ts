@@ -9,6 +9,11 @@ import { browseForks, forkLine, forksOf } from "./forks.ts";
 /** How often any session of this process has saved the rollover setting. pi loads us anew for each. */
 const shared = ((globalThis as Record<symbol, unknown>)[Symbol.for("pi-pleat")] ??= { saves: 0 }) as { saves: number };
 
+const SWITCH = new Map([
+  ["on", true],
+  ["off", false],
+]);
+
 export function registerCommands(pi: ExtensionAPI, guest: Guest): void {
   function run(ctx: ExtensionContext, act: (root: Root) => string): void {
     const { text, refused } = guest.command(act);
@@ -68,7 +73,7 @@ export function registerCommands(pi: ExtensionAPI, guest: Guest): void {
     description: "Summary-free context windows (experimental): status and settings",
     async handler(args, ctx) {
       const typed = args.trim().toLowerCase();
-      const enabled = typed ? { on: true, off: false }[typed] : await chooseRollover(ctx, guest);
+      const enabled = typed ? SWITCH.get(typed) : await chooseRollover(ctx, guest);
       if (typed && enabled === undefined) return tell(ctx, "warning", "Use /context-management, or add on or off.");
       if (enabled === undefined) return;
       run(ctx, (root) => root.views.setRollover(enabled));

@@ -3,7 +3,7 @@ import { readFileSync } from "node:fs";
 import { test } from "node:test";
 import { runPi } from "../rig/cli.ts";
 import { FREE, PACKAGE } from "../rig/home.ts";
-import { fold, handleIn, log, logs, place, run, say, until, world } from "./kit.js";
+import { bash, fold, handleIn, log, logs, place, run, say, until, world } from "./kit.js";
 
 test("/fold asks the model, and the run ends on the fold", async (t) => {
   const w = await world(t);
@@ -81,4 +81,33 @@ test("settings saved with a byte-order mark and CRLF work", async (t) => {
   };
   const w = await world(t, { settings: { episodes: { autoFold: false } }, before: resave });
   assert.match(await w.command("/autofold"), /off in settings/);
+});
+
+test("/context-management takes only on and off", async (t) => {
+  const w = await world(t);
+  for (const word of ["constructor", "__proto__", "maybe"])
+    assert.equal(await w.command(`/context-management ${word}`), "Use /context-management, or add on or off.");
+});
+
+test("a setting in the wrong place gets a warning with the right key, and other people's keys get none", async (t) => {
+  const off = { autoFold: false };
+  const blocks = { Episodes: off, pleat: off, "pi-pleat": off, episode: off, "episodes.unheardOf": 1 };
+  const keys = { "episodes.autoFold": false, autoFold: false, AUTO_FOLD: false, "pleat.autofold": false };
+  const others = { theme: "dark", editor: off, episodesPerPage: 3, pleated: true, autoFolder: "x" };
+  const w = await world(t, { settings: { ...blocks, ...keys, ...others } });
+  await w.prompt("Go.");
+  assert.deepEqual(
+    w.warnings().map((text) => text.match(/"(.*?)".* The key is ([\w.]+),/).slice(1)),
+    [
+      ...Object.keys(blocks).map((key) => [key, "episodes"]),
+      ...Object.keys(keys).map((key) => [key, "episodes.autoFold"]),
+    ],
+  );
+});
+
+test("spaces around a tool's name in the settings do not count", async (t) => {
+  const w = await world(t, { settings: { episodes: { autoFoldKeepTools: [" bash "] } } });
+  await w.prompt("Go.", bash("seq 7000 7300"), ...logs("work", 30));
+  assert.ok(handleIn(w.seen, "af"));
+  assert.match(w.seen, /7149\n7150\n7151/);
 });
