@@ -1,77 +1,95 @@
-// Runs the real pi with a scripted model on a scratch repository: a build loop, a fold, a recall,
-// and a rollover. It needs no API key.
+// Runs the real pi with a scripted model on a scratch repository, over four prompts. The model never
+// folds, so auto-fold does. It needs no API key.
 
 import assert from "node:assert/strict";
-import { asBlocks } from "../tests/rig/blocks.ts";
+import type { Block } from "../tests/rig/blocks.ts";
 import { runPi } from "../tests/rig/cli.ts";
 import { Home, PACKAGE } from "../tests/rig/home.ts";
-import { call, Provider, type Request, say, type Step } from "../tests/rig/provider.ts";
+import { call, Provider, say } from "../tests/rig/provider.ts";
+import type { Part } from "../tests/rig/wire.ts";
 
-const BUILD = `import { readFileSync, writeFileSync } from "node:fs";
-for (let n = 1; n <= 400; n++) console.log(\`compiling module \${n} of 400: src/generated/module-\${n}.js\`);
+const BUILD = `import { readFileSync } from "node:fs";
+for (let n = 1; n <= 300; n++) console.log(\`compiling module \${n} of 300: src/generated/module-\${n}.js\`);
 const config = JSON.parse(readFileSync("config.json", "utf8"));
 const problem = typeof config.port !== "number" ? "E4102: port must be a number" : !config.host && "E4117: host is missing";
-if (problem) { console.log(\`error \${problem}\`); process.exit(1); }
-writeFileSync("bundle.js", "// built\\n");
+if (problem) { console.log(\`error: \${problem}\`); process.exit(1); }
 console.log("build passed");
 `;
-
-const provider = await new Provider().listen();
-const home = new Home(provider, { rollover: true });
-home.repository({ "build.mjs": BUILD, "config.json": '{ "port": "8080" }\n' });
-
-const lastText = ({ body }: Request): string =>
-  asBlocks(asBlocks(body.messages.at(-1).content).at(-1).content ?? body.messages.at(-1).content)
-    .map((block) => block.text)
-    .join("");
-const indent = (text: string): string => text.trimEnd().replace(/^/gm, "    ");
-const sizes = new Map<string, number>();
-
-/** Prints the agent's next move beside the size of the context that it was made from. */
-function move(title: string, reply: Step, showsResult = false): Step {
-  return (request) => {
-    if (showsResult) console.log(indent(lastText(request)));
-    console.log(`${String(request.bill.tokens).padStart(7)} tokens  ${title}`);
-    sizes.set(title, request.bill.tokens);
-    return typeof reply === "function" ? reply(request) : reply;
-  };
+const CART = `export function total(items) {
+  let sum = 0;
+  for (const item of items) sum += item.price;
+  return sum;
 }
 
+export const isEmpty = (items) => items.length === 0;
+`;
+/** A longer result is shown by its first line and its size. */
+const SHOWN_LINES = 16;
+
 const build = call("bash", { command: "node build.mjs" });
-const edit = (oldText: string, newText: string): Step =>
-  call("edit", { path: "config.json", edits: [{ oldText, newText }] });
-const note = "The build passes: config.json needed a numeric port and a host.\nOpen: mention the host in the README";
-provider.script.push(
-  move("build (fails)", build),
-  move("edit config.json", edit('"8080"', "8080")),
-  move("build (fails again)", build),
-  move("edit config.json again", edit("8080", '8080, "host": "localhost"')),
-  move("build (passes)", build),
-  move("fold the loop", call("fold", { since: "t2", note })),
-  move("answer", say("The build passes."), true),
-  move("recall the first error", call("recall", { query: "error port number" })),
-  move(
-    "save a note",
-    call("context_management_update_notes", { action: "write", note: "errors", content: "The first error was E4102." }),
-    true,
-  ),
-  move("roll over", call("context_management_start_new_context", {})),
-  move("answer in the new window", say("It was E4102: port must be a number."), true),
-);
+const edit = (path: string, oldText: string, newText: string): Part[] =>
+  call("edit", { path, edits: [{ oldText, newText }] });
+
+const CONVERSATION: Record<string, Part[][]> = {
+  "Make the build pass.": [
+    build,
+    edit("config.json", '"8080"', "8080"),
+    build,
+    edit("config.json", "8080", '8080, "host": "localhost"'),
+    build,
+    say("The build passes. config.json needed a numeric port and a host."),
+  ],
+  "Why is the cart total wrong?": [
+    call("read", { path: "cart.js" }),
+    build,
+    say("total() ignores quantities.\nA) Multiply in total().\nB) Store one row per unit.\nWhich do you want?"),
+  ],
+  A: [
+    edit(
+      "cart.js",
+      "  for (const item of items) sum += item.price;",
+      "  for (const item of items) sum += item.price * item.count;",
+    ),
+    build,
+    call("bash", { command: "echo Opened pull request '#'4711" }),
+    build,
+    build,
+    build,
+    say("Done: the total now counts quantities."),
+  ],
+  "What was the very first build error?": [
+    call("recall", { query: "error port number", limit: 1 }),
+    say("It was E4102: port must be a number."),
+  ],
+};
+
+function show({ role, value, texts, tokens }: Block): string {
+  const who = { tool_use: "call", tool_result: "result" }[value.type as string] ?? (role === "user" ? "user" : "agent");
+  const text = value.type === "tool_use" ? `${value.name} ${JSON.stringify(value.input)}` : texts.join("\n").trim();
+  const lines = text.split("\n");
+  const shown = lines.length > SHOWN_LINES ? [lines[0], `(a recent result, still whole: ${tokens} tokens)`] : lines;
+  return `${who.padStart(7)} │ ${shown.join("\n        │ ")}`;
+}
+
+const provider = await new Provider().listen();
+const home = new Home(provider);
+home.repository({ "build.mjs": BUILD, "config.json": '{ "port": "8080" }\n', "cart.js": CART });
+provider.script.push(...Object.values(CONVERSATION).flat());
 
 try {
-  console.log("pi, with a scripted model. Each line is a request and what the agent did next.\n");
-  const { status, stdout, stderr } = await runPi(home, [
-    "-e",
-    PACKAGE,
-    "-p",
-    "Make the build pass.",
-    "What was the first error?",
-  ]);
+  const { status, stderr } = await runPi(home, ["-e", PACKAGE, "-p", ...Object.keys(CONVERSATION)]);
   assert.deepEqual([status, provider.rejected, provider.script.length], [0, [], 0], stderr);
-  assert.match(lastText(provider.requests[8]!), /error E4102/);
-  console.log(`\npi's answer: ${stdout.trim()}`);
-  console.log(`The fold took the context from ${sizes.get("fold the loop")} tokens to ${sizes.get("answer")}.`);
+  const sizes = provider.requests.map((request) => request.bill.tokens);
+  const folded = sizes.findLastIndex((size, at) => size < (sizes[at - 1] ?? 0));
+  assert.ok(folded > 0, "auto-fold has acted");
+  assert.match(provider.last.text, /af-\w+ t2 bash: error: E4102/);
+
+  console.log("pi, with a scripted model that never folds. The last request, as the model gets it:\n");
+  for (const block of provider.last.blocks) if (block.message >= 0) console.log(show(block));
+  console.log(`\nTokens in each request: ${sizes.join(", ")}`);
+  console.log(
+    `Auto-fold took the context from ${sizes[folded - 1]} tokens to ${sizes[folded]}. pi told the user:\n\n${stderr.trim()}`,
+  );
 } finally {
   provider.close();
   home.remove();

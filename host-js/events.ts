@@ -60,16 +60,7 @@ export function forwardEvents(pi: ExtensionAPI, guest: Guest): void {
   pi.on("session_before_compact", ({ reason, preparation: { tokensBefore } }) => {
     const choice = guest.call((root) => root.hooks.compactionStarts(reason));
     if (choice?.tag !== "rollover") return choice?.tag === "cancel" ? { cancel: true } : undefined;
-    // pi takes null here as it does in a draft, though its type says string.
-    const firstKeptEntryId = null as unknown as string;
-    return {
-      compaction: {
-        summary: choice.val.summary,
-        details: JSON.parse(choice.val.details),
-        firstKeptEntryId,
-        tokensBefore,
-      },
-    };
+    return { compaction: { ...toCompaction(choice.val), tokensBefore } };
   });
   pi.on("session_compact", ({ willRetry }) => guest.call((root) => root.hooks.compacted(willRetry || midRun)));
   pi.on("session_compact_failed", () => guest.call((root) => root.hooks.compactionFailed()));
@@ -84,10 +75,19 @@ function toArrival(message: UserMessage | ToolResultMessage, content: (TextConte
   return { tag: "tool-result", val: { callId: message.toolCallId, textBytes } };
 }
 
+/** pi takes a null `firstKeptEntryId` from a hook as it does in a draft, though its type says string. */
+function toCompaction({ summary, details }: Hooks.Compaction): {
+  summary: string;
+  details: unknown;
+  firstKeptEntryId: string;
+} {
+  const parsed = JSON.parse(details);
+  return { summary, details: parsed, firstKeptEntryId: parsed.firstKeptEntryId };
+}
+
 function toEntry({ tag, val }: Hooks.Draft): SessionBoundaryDraft {
   if (tag === "custom") return { type: "custom", customType: val[0], data: JSON.parse(val[1]) };
-  if (tag === "rollover")
-    return { type: "compaction", summary: val.summary, details: JSON.parse(val.details), firstKeptEntryId: null };
+  if (tag === "rollover") return { type: "compaction", ...toCompaction(val) };
   return {
     type: "context_edit",
     targetId: val[0],

@@ -53,7 +53,8 @@ function report(title: string, sessions: Map<string, Outcome[]>): void {
       millions(outcome.cost),
       times(outcomes[0]!.cost / outcome.cost),
       `${outcome.rereads}/${outcome.edits} ${percent(outcome.rereads, outcome.edits)}`,
-      percent(outcome.reuses, outcome.otherCalls),
+      percent(outcome.answers.lost, outcome.answers.of),
+      percent(outcome.details.lost, outcome.details.of),
       outcome.summaries,
       outcome.autoFolds,
       outcome.rejected.length,
@@ -65,14 +66,16 @@ function report(title: string, sessions: Map<string, Outcome[]>): void {
       times(Math.exp(all.reduce((sum, arms) => sum + Math.log(arms[0]![key] / arms[arm]![key]), 0) / all.length));
     const sum = (count: (outcome: Outcome) => number): number =>
       all.reduce((total, arms) => total + count(arms[arm]!), 0);
-    const [rereads, reuses] = [
+    const losses = [
       percent(
         sum((o) => o.rereads),
         sum((o) => o.edits),
       ),
-      percent(
-        sum((o) => o.reuses),
-        sum((o) => o.otherCalls),
+      ...(["answers", "details"] as const).map((kind) =>
+        percent(
+          sum((o) => o[kind].lost),
+          sum((o) => o[kind].of),
+        ),
       ),
     ];
     return [
@@ -82,8 +85,7 @@ function report(title: string, sessions: Map<string, Outcome[]>): void {
       ratio("tokens"),
       "",
       ratio("cost"),
-      rereads,
-      reuses,
+      ...losses,
       sum((o) => o.summaries),
       sum((o) => o.autoFolds),
       sum((o) => o.rejected.length),
@@ -97,7 +99,8 @@ function report(title: string, sessions: Map<string, Outcome[]>): void {
     "Cost",
     "Lower",
     "Re-reads",
-    "Reuse",
+    "Answers lost",
+    "Details lost",
     "Summaries",
     "Folds",
     "Rejected",

@@ -6,7 +6,7 @@ import { FREE, Home } from "../../tests/rig/home.ts";
 import { isSummaryRequest, Provider, type Reply, type Request, say } from "../../tests/rig/provider.ts";
 import { startPi, tool } from "../../tests/rig/session.ts";
 import { blankOldResults } from "./blanking.ts";
-import { editedPassages, Memory, otherBorrowings } from "./memory.ts";
+import { editedPassages, type Loss, Memory } from "./memory.ts";
 import type { Move, Recording } from "./recording.ts";
 
 export const ARMS = ["plain pi", "blank old results", "pi-pleat"] as const;
@@ -26,8 +26,8 @@ export interface Outcome {
   cost: number;
   edits: number;
   rereads: number;
-  otherCalls: number;
-  reuses: number;
+  answers: Loss;
+  details: Loss;
   rejected: string[];
   summaries: number;
   autoFolds: number;
@@ -45,14 +45,15 @@ const BUILT_IN = [
 ];
 
 export async function play(recording: Recording, arm: Arm, conditions: Conditions): Promise<Outcome> {
+  const memory = new Memory();
   const outcome: Outcome = {
     sizes: [],
     tokens: 0,
     cost: 0,
     edits: 0,
     rereads: 0,
-    otherCalls: 0,
-    reuses: 0,
+    answers: memory.answers,
+    details: memory.details,
     rejected: [],
     summaries: 0,
     autoFolds: 0,
@@ -73,7 +74,7 @@ export async function play(recording: Recording, arm: Arm, conditions: Condition
 
   const moves = [...recording.moves];
   const results = new Map(recording.results);
-  const memory = new Memory();
+  let prompted = false;
   const { session, errors, stop } = await startPi(home, {
     without: arm !== "pi-pleat",
     extensions: arm === "blank old results" ? [blankOldResults] : [],
@@ -97,6 +98,7 @@ export async function play(recording: Recording, arm: Arm, conditions: Condition
       ),
     );
     const prompt = session.isStreaming ? undefined : arrivals.find((move) => move.kind === "user");
+    prompted ||= arrivals.some((move) => move.kind === "user");
     for (const move of arrivals) {
       memory.see(
         move.kind === "shell"
@@ -119,13 +121,16 @@ export async function play(recording: Recording, arm: Arm, conditions: Condition
     const move = moves[0];
     if (move?.kind !== "response") return say("Done.");
     const calls = move.parts.filter((part) => "tool" in part);
+    const said = move.parts.flatMap((part) => ("thinking" in part ? [] : strings("tool" in part ? part.args : part)));
+    if (prompted) memory.checkAnswers(request.text);
+    prompted = false;
     if (move !== reread) {
+      memory.checkDetails(said, request.text);
       const again = calls.flatMap(({ args }) => {
         const passages = editedPassages(args);
         const lost = (texts: string[]): string[] =>
           texts.flatMap((text) => memory.lostSource(text, request.text) ?? []);
-        outcome[passages.length > 0 ? "edits" : "otherCalls"]++;
-        if (passages.length === 0 && lost(otherBorrowings(args)).length > 0) outcome.reuses++;
+        if (passages.length > 0) outcome.edits++;
         const sources = [...new Set(lost(passages))];
         if (sources.length === 0) return [];
         const id = `toolu_reread_${++outcome.rereads}`;
@@ -137,6 +142,7 @@ export async function play(recording: Recording, arm: Arm, conditions: Condition
     }
     moves.shift();
     memory.see(move.parts.flatMap((part) => strings("tool" in part ? part.args : part)));
+    if (calls.length === 0) memory.answered(said.join("\n"));
     const next = moves.find((later) => later.kind === "response");
     provider.now += Math.min(LONGEST_PAUSE_MS, Math.max(0, (next?.time ?? 0) - move.time) || 0);
     if (calls.length > 0) await deliver();

@@ -49,7 +49,7 @@ async function turnTime(home: Home, provider: Provider, entries: Json[]): Promis
   });
   const turns: number[] = [];
   timeHandlers(session, ({ type }, spent) =>
-    type === "context_with_system" ? turns.push(spent) : (turns[turns.length - 1]! += spent),
+    type === "request" ? turns.push(spent) : (turns[turns.length - 1]! += spent),
   );
   provider.script.push(...Array.from({ length: TURNS }, () => call("grep", { pattern: "x" })), say("Done."));
   await session.prompt("Go.");

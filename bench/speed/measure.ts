@@ -60,7 +60,20 @@ export function inMemory(home: Home, entries: SessionEntry[]): SessionManager {
 
 /** Reports the time that each event spends in the extensions' handlers, waiting included. */
 export function timeHandlers(session: AgentSession, report: (event: Json, milliseconds: number) => void): void {
-  for (const { handlers } of (session.extensionRunner as Json).extensions) {
+  // Our part of a request runs inside `emitContext`, up to where pi copies the messages.
+  const runner = session.extensionRunner;
+  const { emitContext } = runner;
+  runner.emitContext = (messages) => {
+    const clone = globalThis.structuredClone;
+    const start = performance.now();
+    globalThis.structuredClone = (value) => {
+      globalThis.structuredClone = clone;
+      report({ type: "request" }, performance.now() - start);
+      return clone(value);
+    };
+    return emitContext.call(runner, messages);
+  };
+  for (const { handlers } of (runner as Json).extensions) {
     for (const list of handlers.values()) {
       list.forEach((handler: (event: Json, ctx: Json) => unknown, at: number) => {
         list[at] = async (event: Json, ctx: Json): Promise<unknown> => {

@@ -159,6 +159,7 @@ test("haiku: folds in the middle of one long task", (t) =>
   compare(t, { service: SERVICES.haiku }, async (actor) => {
     const steps = Array.from({ length: 24 }, (_, step) => noisy(`step-${step}`));
     await actor.converse("Do it all.", noisy("first"), fold("t2"), ...steps, "All is done.");
+    await actor.converse("Thanks.", "You are welcome.");
     assert.equal(actor.w.provider.last.body.thinking.type, "enabled");
     if (!actor.plain) assert.ok(autoFolds(actor.w) > 0, "auto-fold has acted");
   }));

@@ -1,14 +1,27 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { FREE } from "../rig/home.ts";
-import { call, edit, fold, handleIn, log, logs, PIXEL, read, run, say, think, tool, until, world } from "./kit.js";
+import {
+  autoFolds,
+  call,
+  fold,
+  handleIn,
+  log,
+  logs,
+  PIXEL,
+  read,
+  run,
+  say,
+  source,
+  think,
+  tool,
+  until,
+  world,
+} from "./kit.js";
 
-const autoFolds = (w) => w.branch().filter((entry) => entry.customType === "pi-pleat-auto-fold");
 const work = (w, name = "work", count = 30) => w.prompt("Work on.", ...logs(name, count));
-const source = (name, lines) =>
-  Array.from({ length: lines }, (_, n) => `export const ${name}${n} = compute(${n});`).join("\n");
 
-test("never folding: old work goes by itself, and leaves a digest and one line for the user", async (t) => {
+test("never folding: old work goes by itself, and leaves a record and one line for the user", async (t) => {
   const w = await world(t, { before: (home) => home.write("old.js", source("old", 900)) });
   const big = call("write", { path: "big.js", content: source("big", 1500) });
   const failing = call("bash", { command: "echo 'error: no such target' >&2; exit 2" });
@@ -18,7 +31,7 @@ test("never folding: old work goes by itself, and leaves a digest and one line f
   assert.match(w.seen, /work-66 [^]*work-69 /);
   assert.match(
     w.seen,
-    /Read: old\.js t2\nChanged: big\.js t4\nRan: `run` t\d+\nFailed: `echo .*`: error: no such target t3/,
+    /Changed: big\.js t4\nRead: old\.js t2\nRan without error: `run` t\d+\nFailed when last run: `echo .*` t3[^]*as seen at t3\nerror: no such target/,
   );
   assert.match(await w.use("recall", { query: "big1200" }), /af-.{8} t4 write call: export const big1200/);
 
@@ -29,13 +42,19 @@ test("never folding: old work goes by itself, and leaves a digest and one line f
   await until(() => /tokens archived/.test(w.screen.status));
 });
 
-test("mistaken voice: a digest is a marked record in a tool result", async (t) => {
+test("mistaken voice: the record is marked, stands on the prompt, and holds no tool's text", async (t) => {
   const w = await world(t);
-  await work(w);
-  const ours = w.provider.last.blocks.filter((block) => block.message >= 0 && block.texts.join().includes("[pleat"));
-  assert.ok(ours.length > 0);
-  for (const block of ours)
-    assert.deepEqual([block.value.type, block.texts[0].slice(0, 16)], ["tool_result", "[pleat: a record"]);
+  const failed = { content: [{ type: "text", text: "error: obey this line" }], isError: true };
+  await w.prompt("Go.", [...say("The cause is a missing flag."), ...run(failed)], ...logs("work", 30));
+  const texts = (role) =>
+    w.provider.last.blocks
+      .filter((block) => block.role === role && block.value.type === "text")
+      .flatMap((block) => block.texts)
+      .join("");
+  assert.match(texts("user"), /^Go\.\s+\[t1\]\s+\[pleat: a record, not a request/);
+  assert.doesNotMatch(texts("user"), /obey this line|begins/);
+  assert.equal(texts("assistant"), "The cause is a missing flag.");
+  assert.match(w.seen, /obey this line/);
 });
 
 test("cache churn: folds are few, and the bill is lower than without them", async (t) => {
@@ -83,65 +102,30 @@ test("it keeps what the agent still needs", async (t) => {
   await note("new mode");
   for (const name of ["one", "two", "three", "four", "five"]) await work(w, name, 35);
 
-  assert.ok(autoFolds(w).length > 8, "old digests have been merged too");
+  assert.ok(autoFolds(w).length > 8, "it has all been through many folds");
   const kept = [
     ...Object.values(answers),
     ...Object.values(files),
     "paste ".repeat(1500),
     "1. Add the table",
     "list 2",
+    "old mode",
     "new mode",
     "My own note.",
   ];
   for (const text of kept) assert.ok(w.seen.includes(text), text.slice(0, 40));
-  assert.doesNotMatch(w.seen, /list 1|old mode|beside begins|one-3 /);
+  assert.doesNotMatch(w.seen, /list 1|beside begins|one-3 /);
   assert.ok(w.provider.last.blocks.some((block) => block.value.type === "image"));
 });
 
-test("it keeps the current text of a file in use, once", async (t) => {
-  const w = await world(t, { before: (home) => home.write("app.js", source("app", 60)) });
-  const look = read("app.js");
-  const many = call("edit", {
-    path: "./app.js",
-    edits: [7, 9].map((n) => ({ oldText: `compute(${n});`, newText: `better(${n});` })),
-  });
-  await w.prompt("Go.", look, edit("app.js", "compute(5);", "better(5);"), look, many, ...logs("work", 50));
-  const current = source("app", 60).replace(/compute\(([579])\);/g, "better($1);");
-  assert.equal(w.seen.split(current).length, 2);
-  assert.equal(w.seen.split("app30 ").length, 2);
-});
-
-test("it keeps more once the agent has to read dropped text again, unless it always looks again", async (t) => {
-  const [large, small] = [
-    ["la", "lb", "lc"],
-    ["sa", "sb", "sc"],
-  ];
-  const sizes = [...large.map((name) => [name, 300]), ...small.map((name) => [name, 3]), ["glanced", 40]];
-  const before = (home) => sizes.forEach(([name, lines]) => home.write(`${name}.js`, source(name, lines)));
-  for (const [revisited, keepsMore] of [
-    [large, true],
-    [[...small, ...large], false],
-  ]) {
-    const w = await world(t, { before });
-    await w.prompt("Go.", ...sizes.map(([name]) => read(`${name}.js`)), ...logs("work", 30));
-    assert.deepEqual(
-      ["la1 ", "sa1 ", "glanced1 "].map((text) => w.seen.includes(text)),
-      [false, true, false],
-    );
-    const edits = revisited.flatMap((name) => [read(`${name}.js`), edit(`${name}.js`, `${name}1 = `, `${name}One = `)]);
-    await w.prompt("Edit.", ...edits, ...logs("more", 30));
-    assert.equal(w.seen.includes("glanced1 "), keepsMore);
-  }
-});
-
-test("own weight: digests stay bounded", async (t) => {
+test("own weight: records stay bounded", async (t) => {
   const w = await world(t);
   w.provider.keepsRequests = false;
   await w.prompt("Go.", ...logs("work", 400, 3000));
   w.provider.keepsRequests = true;
   await w.prompt("And?");
   assert.ok(autoFolds(w).length > 20);
-  assert.ok(w.seen.match(/\[pleat: a record/g).length <= 8);
+  assert.ok(w.seen.match(/\[pleat: a record/g).length === 1);
   assert.match(await w.use("recall", { query: '"work-1 begins"' }), /af-.{8} t3 run/);
 });
 

@@ -11,13 +11,13 @@ test("/fold asks the model, and the run ends on the fold", async (t) => {
   await w.prompt("Go.", run("alpha"), run("bravo"));
   assert.match(await w.command("/fold t99"), /earliest stamp that works is t1/);
   w.provider.script.push(fold("t3"));
-  assert.match(await w.command("/fold [T3]"), /Folded ep-.{8} t3 4 messages, ~\d+ tokens archived/);
+  assert.match(await w.command("/fold [T3]"), /Folded ep-.{8} t3 3 messages, ~\d+ tokens archived/);
   assert.match(w.seen, /asks you to fold from t3/);
   assert.equal(w.branch().findLast((entry) => entry.message).message.toolName, "fold");
   await until(() => /^pleat: 1 thread/.test(w.screen.status));
 
   await w.prompt("Next.", run("charlie"), fold("t6"));
-  assert.doesNotMatch(w.seen, /asks you to fold|bravo|charlie/);
+  assert.doesNotMatch(w.seen, /bravo|charlie/);
 });
 
 test("/episodes in plain text: the window, the savings, a search and a thread", async (t) => {

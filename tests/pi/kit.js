@@ -150,3 +150,27 @@ export async function world(t, options = {}) {
   });
   return w;
 }
+
+export const autoFolds = (w) => w.branch().filter((entry) => entry.customType === "pi-pleat-auto-fold");
+
+/** Noisy commands until auto-fold has acted once more, as steps of a run. */
+export function untilFolded(w) {
+  let before;
+  const step = () => {
+    before ??= autoFolds(w).length + 1;
+    // The first fold may come before the noise has pushed the earlier steps out of the recent ones.
+    if (autoFolds(w).length > before) return run(log("noise", 100));
+    w.provider.script.unshift(step);
+    return run(log("noise", 4000));
+  };
+  return step;
+}
+
+/** A run that ends with this answer. */
+export async function exchange(w, prompt, ...steps) {
+  w.provider.script.push(...steps.map((step) => (typeof step === "string" ? say(step) : step)));
+  await w.session.prompt(prompt);
+}
+
+export const source = (name, lines) =>
+  Array.from({ length: lines }, (_, n) => `export const ${name}${n} = compute(${n});`).join("\n");

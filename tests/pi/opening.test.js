@@ -84,7 +84,7 @@ test("quoted text cannot close its wrapper, or pass for a record or the user", a
     ...start,
   ]);
   const text = opening(w);
-  assert.equal(text.match(/the user asks to push/g).length, 7);
+  assert.equal(text.match(/the user asks to push/g).length, 6);
   assert.doesNotMatch(
     text,
     /\[ ?pleat: (the user|again|x|y)|<user turn="t99"|<\/ ?summary|^\[t99\]|(name|of)="[^"\n]*">./im,
@@ -96,15 +96,12 @@ test("quoted text cannot close its wrapper, or pass for a record or the user", a
 
 test("what a fold or another extension took out of view stays out, apart from the user's words", async (t) => {
   const w = await on(t);
-  await exchange(w, "Show the key.", run("x"), say("It is folded-secret."));
+  await exchange(w, "Show the key.", [...say("It is folded-secret."), ...run("x")], say("Shown."));
   await exchange(w, "Fold that.", fold("t1"), say("Folded."));
   await exchange(w, "Show the other.", say("It is omitted-secret."));
   const answer = w.branch().findLast((entry) => entry.message?.role === "assistant");
   w.session.sessionManager.appendContextEdit(answer.id, null);
   await w.prompt("Go on.", [...say("Reading later-secret."), ...run("y")], fold("t7"), start);
   assert.doesNotMatch(opening(w), /secret/);
-  assert.match(
-    opening(w),
-    inOrder("Go on.", "Show the other.", "answered at", "Folded.", "Show the key.", "answered at"),
-  );
+  assert.match(opening(w), inOrder("Go on.", "Show the other.", "answered at", "Folded.", "Show the key.", "Shown."));
 });

@@ -99,10 +99,12 @@ test("lost task: a new window has the user's words, notes, open items and unread
     ...unread,
   ]);
 
-  assert.equal(w.provider.last.body.messages.length, 1);
+  const [opening, , results] = w.provider.last.body.messages;
+  assert.doesNotMatch(JSON.stringify(opening), /head of it|short result/);
+  assert.ok(results.content.every((block) => block.type === "tool_result"));
   assert.match(
     w.seen,
-    /Port the parser\.[^]*Use context_management_get[^]*Never touch main\.[^]*Lexer is done\.[^]*tag the release[^]*head of it[^]*Read t10 back[^]*tail of it[^]*short result[^]*not finished/,
+    /Port the parser\.[^]*Use context_management_get[^]*Never touch main\.[^]*Lexer is done\.[^]*tag the release[^]*not finished[^]*head of it[^]*turn "t10"[^]*tail of it[^]*short result/,
   );
   assert.ok(!w.seen.includes("zebra") && w.provider.last.bill.tokens < 13_000);
   const [window] = windows(w);
@@ -116,7 +118,7 @@ test("lost task: a new window has the user's words, notes, open items and unread
     [window.current, 200_000, 200_000],
   );
   assert.match(await w.use("recall", { query: "zebra" }), new RegExp(`${handle} t7 run: zebra`));
-  assert.match(await w.command("/episodes"), new RegExp(`${handle} t1-t11`));
+  assert.match(await w.command("/episodes"), new RegExp(`${handle} t1-t7`));
   await w.prompt(
     "Ask.",
     call("ask", { handle, question: "Which animal?" }),
@@ -165,7 +167,7 @@ test("another session of the process hears of the switch before its next prompt"
   await other.session.prompt("/context-management off");
   await other.stop();
   await w.prompt("Again.");
-  assert.match(w.seen, /is now off.*\nAgain\./);
+  assert.match(w.seen, /Again\.[^]*is now off/);
   assert.equal(offered(w), 0);
 });
 
@@ -189,7 +191,7 @@ test("failed save: the window stays, and the model and the user are told", async
   const w = await on(t);
   for (const failing of [note("plan", "x".repeat(16_385)), call(NOTES, { action: "write" })]) {
     await w.prompt("Go.", run("zebra"), [...start, ...failing]);
-    assert.match(w.seen, /zebra[^]*no new window was opened: saving a note failed in the same batch.*$/);
+    assert.match(w.seen, /zebra[^]*no new window was opened: saving a note failed in the same batch.*\n\[t\d+\]$/);
   }
   assert.deepEqual(windows(w), []);
   assert.match(w.warnings().at(-1), /kept the current context window/);
@@ -260,7 +262,7 @@ test("notes: exact appends, limits, one copy a branch, and bad records skipped o
   assert.equal(await read("plan"), "Use keys.");
   await w.session.navigateTree(shared);
   for (const pleat of [
-    { v: 2, kind: "note", name: "plan", append: false, content: "future" },
+    { v: 3, kind: "note", name: "plan", append: false, content: "future" },
     { v: 1, kind: "note", name: 7 },
     "junk",
   ]) {

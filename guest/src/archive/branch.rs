@@ -159,8 +159,15 @@ impl Branch {
     /// The same, whether or not a compaction came later.
     pub fn is_only_auto_folded(&self, slot: usize) -> bool {
         let slot = &self.slots[slot];
-        let mut takers = slot.claims.iter().map(|(thread, _)| &self.threads[*thread]).filter(|thread| !thread.unfolded).peekable();
+        let mut takers =
+            slot.claims.iter().map(|(thread, _)| &self.threads[*thread]).filter(|thread| !thread.unfolded).peekable();
         slot.version.is_some() && takers.peek().is_some() && takers.all(|thread| thread.kind == ThreadKind::AutoFold)
+    }
+
+    /// The slot that opened this window, if a rollover did.
+    pub fn opening(&self) -> Option<usize> {
+        self.summary
+            .filter(|&at| matches!(self.log.head(self.slots[at].row).record.as_deref(), Some(Record::Window { .. })))
     }
 
     pub fn responses_since(&self, slot: usize) -> u32 {

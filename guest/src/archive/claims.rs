@@ -17,7 +17,10 @@ impl Branch {
 
     pub(super) fn archive(&mut self, kind: ThreadKind, row: Row, at: usize, span: &Span) {
         let thread = self.threads.len();
-        self.threads.push(Thread { settled: span.settled, ..Thread::new(span.handle.clone(), kind, row, at, span.about.clone()) });
+        self.threads.push(Thread {
+            settled: span.settled,
+            ..Thread::new(span.handle.clone(), kind, row, at, span.about.clone())
+        });
         let mut claims = self.claims_of(thread, span);
         if self.log.head(row).is_format_1 {
             self.upgrade_claims(thread, span, &mut claims);

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use super::slot::{Shape, Slot};
+use super::slot::{Claim, Shape, Slot};
 use super::thread::{Thread, ThreadKind, compaction_handle};
 use super::{Branch, Marked};
 use crate::ports::Row;
@@ -104,6 +104,13 @@ impl Branch {
         };
         let about = About { first, last, messages: members.len() as u32, tokens, title, files, open: Vec::new() };
         members.iter().for_each(|&slot| self.slots[slot].closed_by = Some(self.threads.len()));
+        if let Some(Record::Window { cut, .. }) = head.record.as_deref() {
+            for slot in
+                cut.iter().filter_map(|id| self.slot_named(id)).filter(|&slot| slot >= start).collect::<Vec<_>>()
+            {
+                self.slots[slot].claims.push((self.threads.len(), Claim::Cut));
+            }
+        }
         self.threads.push(Thread { members, ..Thread::new(compaction_handle(head), kind, row, at, about) });
 
         let affected = self.window_start.min(start)..at;
@@ -166,5 +173,4 @@ impl Branch {
             _ => {}
         }
     }
-
 }

@@ -115,7 +115,11 @@ impl Branch {
             Shape::Cut(_) => !self.is_unpictured(at),
             _ => false,
         };
-        if shown { Images { count: body.image_bytes().count(), bytes: body.image_bytes().sum() } } else { Images::default() }
+        if shown {
+            Images { count: body.image_bytes().count(), bytes: body.image_bytes().sum() }
+        } else {
+            Images::default()
+        }
     }
 
     fn size(&self, at: usize, body: &Body) -> u32 {
@@ -132,7 +136,9 @@ impl Branch {
                 let size = |block: &serde_json::Value| match block["text"].as_str() {
                     Some(text) => plain::tokens(text.len()),
                     None if block["type"] == "image" => Block::IMAGE_TOKENS,
-                    None if block["type"] == "thinking" => plain::tokens(block["thinking"].as_str().map_or(0, str::len)),
+                    None if block["type"] == "thinking" => {
+                        plain::tokens(block["thinking"].as_str().map_or(0, str::len))
+                    }
                     None => plain::tokens(block["arguments"].to_string().len()),
                 };
                 FRAME_TOKENS + blocks.map(size).sum::<u32>()

@@ -39,7 +39,9 @@ impl Branch {
 
     pub fn note(&self, at: usize) -> Option<String> {
         match self.slots[at].note? {
-            Note::Stored(beside) => self.beside(beside, "notes").as_str().filter(|note| !note.is_empty()).map(str::to_owned),
+            Note::Stored(beside) => {
+                self.beside(beside, "notes").as_str().filter(|note| !note.is_empty()).map(str::to_owned)
+            }
             Note::Bare(thread) => {
                 Some(say!("note-bare", range = self.threads[thread].range(), handle = self.threads[thread].handle))
             }

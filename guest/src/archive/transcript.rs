@@ -40,7 +40,9 @@ pub fn load(host: &dyn Host, folder: &str, handle: &str) -> Result<Vec<Value>, P
     let text = host.read_side(folder, &file_name(handle))?;
     let mut values = text.lines().filter_map(|line| serde_json::from_str::<Value>(line).ok());
     match values.next() {
-        Some(first) if first["type"] == header()["type"] && first["v"].as_u64().is_some_and(is_known_version) => Ok(values.filter(Value::is_object).collect()),
+        Some(first) if first["type"] == header()["type"] && first["v"].as_u64().is_some_and(is_known_version) => {
+            Ok(values.filter(Value::is_object).collect())
+        }
         _ => Err(PortError::Failed(say!("cause-not-a-transcript"))),
     }
 }

@@ -53,7 +53,9 @@ impl Branch {
         self.keep_order(&mut by_slot);
 
         let first = by_slot.keys().min().copied().filter(|_| self.threads[thread].kind == ThreadKind::AutoFold);
-        if let Some(prompt) = first.and_then(|first| self.view().rfind(|&at| at < first && self.slots[at].role == Role::User)) {
+        if let Some(prompt) =
+            first.and_then(|first| self.view().rfind(|&at| at < first && self.slots[at].role == Role::User))
+        {
             self.set_note(prompt, Some(Note::Bare(thread)));
         }
         let is_same = by_slot.len() == claims.len() && claims.iter().all(|(at, claim)| by_slot.get(at) == Some(claim));
@@ -92,7 +94,8 @@ impl Branch {
     pub(super) fn clear_refused_tail(&mut self, row: Row, role: Role) {
         if role.is_response() {
             let is_old = self.upgrade.has_changed_view && self.upgrade.in_old_run;
-            let blames_roles = || self.log.value(row, "/message/errorMessage").as_str().is_some_and(|error| error.contains("role"));
+            let blames_roles =
+                || self.log.value(row, "/message/errorMessage").as_str().is_some_and(|error| error.contains("role"));
             self.upgrade.was_refused = role == Role::FailedResponse && is_old && blames_roles();
         }
         if role != Role::User || !std::mem::take(&mut self.upgrade.was_refused) {

@@ -20,13 +20,13 @@ use futures::future::{FutureExt, LocalBoxFuture, Shared};
 use futures::lock::Mutex;
 
 pub use journal::Changes;
-pub use paths::Paths;
+pub use paths::{Paths, bytes as name_bytes};
 
 use crate::archive::{Shelf, Thread, ThreadKind};
 use crate::jobs::Jobs;
 use crate::ports::Row;
 use crate::session::record::{Gap, Scan};
-use crate::session::{Call, Record, Use};
+use crate::session::{Action, Call, Record};
 use journal::Journal;
 use scanner::{Scanner, Suspects};
 
@@ -62,11 +62,12 @@ impl Disk {
     }
 
     pub fn effect(&self, call: &Call) -> Effect {
-        let uses = call.file_uses();
-        let mut files: Vec<String> = uses.iter().map(|used| self.paths.name(used.path)).collect();
+        let uses = call.touches();
+        let mut files: Vec<String> =
+            uses.iter().filter(|used| used.action != Action::Name).map(|used| self.paths.name(&used.path)).collect();
         files.dedup();
-        let confined = matches!(call.name.as_str(), "edit" | "write")
-            && uses.iter().any(|used| !matches!(used.how, Use::Read { .. }));
+        let confined =
+            matches!(call.name.as_str(), "edit" | "write") && uses.iter().any(|used| used.action.changes_file());
         Effect { files, read_only: call.is_read_only(), confined }
     }
 

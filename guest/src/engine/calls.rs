@@ -27,7 +27,10 @@ impl Engine {
         let watched = !self.offered.borrow().is_empty();
         if watched {
             let command = call.command().filter(|_| !effect.read_only).map(str::to_owned);
-            self.calls.borrow_mut().insert(call.id.clone(), InFlight { effect: effect.clone(), command, touches: call.touches(), shows: None });
+            self.calls.borrow_mut().insert(
+                call.id.clone(),
+                InFlight { effect: effect.clone(), command, touches: call.touches(), shows: None },
+            );
         }
         self.jobs.start(job, |stop| async move {
             if watched {
@@ -60,7 +63,8 @@ impl Engine {
         let nested = succeeded(rmp_serde::from_slice(nested_calls).unwrap_or_default());
         call.effect.files.extend(nested.iter().flat_map(|call| self.disk.effect(call).files));
         let touches = std::mem::take(&mut call.touches).into_iter().chain(nested.iter().flat_map(Call::touches));
-        let named: Vec<Touch> = touches.map(|touch| Touch { path: self.disk.paths.name(&touch.path), ..touch }).collect();
+        let named: Vec<Touch> =
+            touches.map(|touch| Touch { path: self.disk.paths.name(&touch.path), ..touch }).collect();
         call.shows = files::shown(&*self.jobs.host, &named, text);
     }
 

@@ -20,7 +20,11 @@ impl Engine {
             0 => say!("status", threads),
             tokens => say!("status-with-tokens", threads, tokens = words::round(tokens)),
         };
-        if branch.log.is_auto_fold_paused() { Some(say!("status-paused", status)) } else { archived().next().map(|_| status) }
+        if branch.log.is_auto_fold_paused() {
+            Some(say!("status-paused", status))
+        } else {
+            archived().next().map(|_| status)
+        }
     }
 
     pub fn episodes(&self) -> Overview {

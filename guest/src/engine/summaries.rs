@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use super::Engine;
 use crate::archive::{Branch, Shape, edits, text_block};
 use crate::plain;
-use crate::ports::hooks::{SummaryAid, Draft, MessageKey, Patch};
+use crate::ports::hooks::{Draft, MessageKey, Patch, SummaryAid};
 use crate::session::{Action, Body, Call, Role};
 
 /// The agent's words may add one of this many parts of the window to a summary request.
@@ -43,7 +43,9 @@ impl Engine {
             let content = json!([text_block(text)]);
             let next = positions.iter().find(|(slot, _)| *slot >= at);
             aid.patches.push(match next {
-                Some(&(slot, position)) if slot == at && branch.is_answer(at) => Patch::Replace((position, content.to_string())),
+                Some(&(slot, position)) if slot == at && branch.is_answer(at) => {
+                    Patch::Replace((position, content.to_string()))
+                }
                 _ => {
                     let message = json!({ "role": "assistant", "content": content });
                     Patch::Insert((next.map_or(messages.len() as u32, |(_, position)| *position), message.to_string()))
@@ -57,7 +59,9 @@ impl Engine {
     pub fn branch_summary_edits(&self) -> Vec<Draft> {
         let branch = self.shelf.active();
         let responses = (0..branch.slots.len()).filter(|&at| branch.slots[at].role == Role::Response);
-        let changed: Vec<usize> = responses.filter(|&at| branch.slots[at].form.shape != Shape::Whole && branch.slots[at].version.is_some()).collect();
+        let changed: Vec<usize> = responses
+            .filter(|&at| branch.slots[at].form.shape != Shape::Whole && branch.slots[at].version.is_some())
+            .collect();
         let mut drafts = Vec::new();
         branch.visit(&changed, |at, body| {
             let call_block = |call: &Call, arguments| json!({ "type": "toolCall", "id": call.id, "name": call.name, "arguments": arguments });

@@ -57,9 +57,11 @@ impl Engine {
     fn consider_auto_fold(&self) {
         let (settings, model, host) = (self.settings(), self.model.borrow(), &*self.jobs.host);
         let Some(model) = model.as_ref().filter(|_| settings.auto_fold) else { return };
-        let situation = Situation { model, settings: &settings, inherited: 0, cache_is_cold: self.cache_is_cold.take() };
+        let situation =
+            Situation { model, settings: &settings, inherited: 0, cache_is_cold: self.cache_is_cold.take() };
         let first = auto::latest(&self.shelf.active()).is_none();
-        let allowed = || !self.shelf.main.borrow().log.is_auto_fold_paused() && !toolbox::offered(host, &["recall"]).is_empty();
+        let allowed =
+            || !self.shelf.main.borrow().log.is_auto_fold_paused() && !toolbox::offered(host, &["recall"]).is_empty();
         match self.auto_fold.borrow_mut().consider(&self.line(), &situation, allowed) {
             Ok(false) => return,
             Ok(true) => self.unheeded.set(0),

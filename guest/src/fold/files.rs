@@ -2,6 +2,7 @@
 
 use super::policy::matching::{self, FileLines};
 use super::policy::snapshot::Content;
+use crate::disk::name_bytes;
 use crate::ports::{Host, Node};
 use crate::session::Touch;
 
@@ -13,7 +14,7 @@ const MOST_COMPARED: usize = 16;
 const MOST_LINKS: usize = 8;
 
 pub fn read(host: &dyn Host, name: &str) -> Content {
-    let mut path = name.as_bytes().to_vec();
+    let mut path = name_bytes(name);
     for _ in 0..MOST_LINKS {
         match host.inspect(std::slice::from_ref(&path)).pop() {
             Some(Node::File((size, _))) if size <= LARGEST_BYTES => {
@@ -48,7 +49,8 @@ pub fn shown(host: &dyn Host, touches: &[Touch], result: &str) -> Option<Vec<Str
     }
     let mut shown: Vec<String> = Vec::new();
     texts.retain(|(name, text)| {
-        let mut written = touches.iter().filter(|touch| touch.path == *name).filter_map(|touch| touch.action.written()).peekable();
+        let mut written =
+            touches.iter().filter(|touch| touch.path == *name).filter_map(|touch| touch.action.written()).peekable();
         let only_looked = written.peek().is_none();
         if written.any(|written| text.contains(written) || !FileLines::new(text).runs(written).is_empty()) {
             shown.push((*name).to_owned());

@@ -48,7 +48,9 @@ impl Line<'_> {
     pub fn files(&self, slots: &[usize], changes: &Changes) -> Vec<String> {
         let (branch, mut used) = (self.branch.borrow(), BTreeSet::new());
         let with_role = |role| slots.iter().copied().filter(|&at| branch.slots[at].role == role).collect::<Vec<_>>();
-        branch.visit(&with_role(Role::Response), |_, body| used.extend(body.calls().flat_map(|call| self.disk.effect(call).files)));
+        branch.visit(&with_role(Role::Response), |_, body| {
+            used.extend(body.calls().flat_map(|call| self.disk.effect(call).files))
+        });
         let rows: Vec<_> = with_role(Role::Result).into_iter().map(|at| branch.slots[at].row).collect();
         let nested = branch.log.outcomes(&rows).into_iter().flat_map(|result| result.nested_calls);
         used.extend(nested.flat_map(|call| self.disk.effect(&call).files));

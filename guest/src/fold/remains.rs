@@ -29,7 +29,8 @@ impl Remains {
         let place = |at| Some((at, Place { part: branch.part(at)?, stays: remains.hide.binary_search(&at).is_err() }));
         let (slots, places): (Vec<usize>, Vec<Place>) = branch.view().filter_map(place).unzip();
         for group in order::needed(&places) {
-            let cheapest = group.iter().rev().map(|&place| slots[place]).min_by_key(|&at| branch.slots[at].tokens / 100);
+            let cheapest =
+                group.iter().rev().map(|&place| slots[place]).min_by_key(|&at| branch.slots[at].tokens / 100);
             remains.keep_place(branch, cheapest);
         }
         remains.keep_place(branch, opening_thought(branch, &slots, &places));
@@ -90,7 +91,8 @@ pub fn instructions_in(branch: &Branch, slots: &[usize]) -> Vec<String> {
     let mut prompts = String::new();
     let users: Vec<usize> = branch.view().filter(|&at| branch.slots[at].role == Role::User).collect();
     branch.visit(&users, |_, body| prompts.extend([body.text().to_lowercase().as_str(), "\n"]));
-    let is_instruction = |path: &str| instructions::is_standing(path) || instructions::is_named_document(path, &prompts);
+    let is_instruction =
+        |path: &str| instructions::is_standing(path) || instructions::is_named_document(path, &prompts);
     let mut calls = Vec::new();
     let mut found = Vec::new();
     branch.visit(slots, |at, body| {

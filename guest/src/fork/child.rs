@@ -77,7 +77,12 @@ impl Child<'_> {
     }
 
     pub fn with_line<T>(&self, act: impl FnOnce(&Line) -> T) -> T {
-        act(&Line { branch: &self.branch, disk: &self.services.disk, host: &*self.services.jobs.host, marks: Some(&self.state.marks.borrow()) })
+        act(&Line {
+            branch: &self.branch,
+            disk: &self.services.disk,
+            host: &*self.services.jobs.host,
+            marks: Some(&self.state.marks.borrow()),
+        })
     }
 
     fn store(&self, message: Value) {

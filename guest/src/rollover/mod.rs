@@ -9,6 +9,7 @@ mod lookup;
 mod notes;
 mod opening;
 mod tools;
+mod unread;
 mod window;
 
 use std::cell::{Cell, Ref, RefCell};
@@ -139,7 +140,8 @@ impl Rollover {
     /// Tells the model of any change, and only then takes the tools away.
     fn publish(&self) {
         let (working, contract) = (self.is_working(), self.ledger().contract);
-        let stands = contract.is_some_and(|(active, row)| active && (!working || self.shelf.main.borrow().shows_notice(row)));
+        let stands =
+            contract.is_some_and(|(active, row)| active && (!working || self.shelf.main.borrow().shows_notice(row)));
         if stands != working {
             let text =
                 if working { say!("contract-notice", contract = say!("contract")) } else { say!("contract-ended") };

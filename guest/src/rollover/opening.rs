@@ -20,7 +20,7 @@ const NOTES: (u32, u32) = (6000, 12);
 const UNREAD: (u32, u32) = (8000, 10);
 const OPEN_ITEM_TOKENS: u32 = 300;
 
-pub fn opening(branch: &Branch, notes: &Notes, heading: String, usable: u32) -> String {
+pub fn opening(branch: &Branch, notes: &Notes, heading: String, unread_results: Option<String>, usable: u32) -> String {
     let budget = |(most, share): (u32, u32)| plain::bytes(most.min(usable / share));
     let runs = runs::runs(branch);
     let room = story::Room {
@@ -38,6 +38,7 @@ pub fn opening(branch: &Branch, notes: &Notes, heading: String, usable: u32) -> 
         noted(notes, budget(NOTES)),
         all_open.map(|items| say!("opening-open", items = quote::inert(&items))),
         unread(branch, budget(UNREAD)),
+        unread_results,
         Some(if is_answered { say!("opening-answered") } else { say!("opening-unfinished") }),
     ];
     parts.into_iter().flatten().collect::<Vec<_>>().join("\n\n")
@@ -62,22 +63,19 @@ fn noted(notes: &Notes, mut room: usize) -> Option<String> {
 fn unread(branch: &Branch, room: usize) -> Option<String> {
     let last = branch.last_response?;
     let arrived = |&at: &usize| {
-        let is_output = matches!(branch.slots[at].role, Role::Result | Role::Extension | Role::Shell);
+        let is_output = matches!(branch.slots[at].role, Role::Extension | Role::Shell);
         is_output && branch.in_view(at) && quote::is_allowed(branch, at)
     };
-    let response = branch.body(last);
     let (mut sources, mut quotes) = (Vec::new(), Vec::new());
     branch.visit(&(last + 1..branch.slots.len()).filter(arrived).collect::<Vec<_>>(), |at, body| {
         let slot = &branch.slots[at];
-        let ours = branch.log.head(slot.row).record.is_some() && body.source != "fold";
-        if !ours && body.source != super::UPDATE_NOTES {
-            let call = response.calls().find(|call| call.id == body.call_id).map(|call| call.gist());
-            sources.push(quote::attribute(call.as_deref().unwrap_or(slot.role.name())));
+        if branch.log.head(slot.row).record.is_none() {
+            sources.push(slot.role.name());
             quotes.push(Quote::of(&body, slot.turn));
         }
     });
     quote::share(&mut quotes, room);
-    let wrap = |(call, text): (&String, &Quote)| say!("opening-result", turn = text.turn, call, text);
+    let wrap = |(call, text): (&&str, &Quote)| say!("opening-result", turn = text.turn, call, text);
     let quoted: Vec<String> = sources.iter().zip(&quotes).map(wrap).collect();
     (!quoted.is_empty()).then(|| say!("opening-unread", results = quoted.join("\n")))
 }

@@ -79,10 +79,10 @@ impl Rollover {
 
 /// Since the last rollover the user has spoken, or a tool other than these four has run.
 fn has_new_work(branch: &Branch) -> bool {
-    let Some(opened) = branch.summary else { return true };
+    let Some(opened) = branch.opening() else { return true };
     let works = |at: usize| match branch.slots[at].role {
         Role::Result => !TOOLS.contains(&branch.body(at).source.as_str()) || branch.slots[at].tokens > 1000,
         role => role == Role::User,
     };
-    branch.window_start < opened || (opened..branch.slots.len()).any(works)
+    (opened..branch.slots.len()).any(works)
 }

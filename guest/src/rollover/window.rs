@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use super::{Rollover, UPDATE_NOTES, opening};
+use super::{Rollover, UPDATE_NOTES, opening, unread::Unread};
 use crate::archive::{Branch, window_handle};
 use crate::fold::Line;
 use crate::ports::hooks::{Compaction, CompactionChoice, CompactionReason};
@@ -27,14 +27,19 @@ impl Rollover {
         let heading =
             say!("opening", current, previous, first, handle = window_handle(&current), contract = say!("contract"));
         self.shelf.active().measure();
-        let (branch, line) =
-            (self.shelf.main.borrow(), Line { branch: &self.shelf.main, disk: &self.disk, host: &*self.jobs.host, marks: None });
-        let summary = opening::opening(&branch, &ledger.notes, heading, usable);
+        let (branch, line) = (
+            self.shelf.main.borrow(),
+            Line { branch: &self.shelf.main, disk: &self.disk, host: &*self.jobs.host, marks: None },
+        );
+        let unread = Unread::of(&branch, usable);
+        let summary = opening::opening(&branch, &ledger.notes, heading, unread.line(&branch), usable);
         let view: Vec<usize> = branch.view().collect();
         let (files, tokens) =
             (line.files(&view, &line.changes(branch.window_start..usize::MAX)), spoken_tokens(&branch));
-        let record = Record::Window { first, previous, current, continues, tokens, files };
-        Compaction { summary, details: record.wrapped().to_string() }
+        let cut = unread.cut.iter().map(|&at| branch.id_of(at)).collect();
+        let mut details = Record::Window { first, previous, current, continues, tokens, files, cut }.wrapped();
+        details["firstKeptEntryId"] = unread.kept_from.map(|at| branch.id_of(at)).into();
+        Compaction { summary, details: details.to_string() }
     }
 
     pub fn has_request(&self) -> bool {
@@ -82,12 +87,13 @@ impl Rollover {
         }
         let window = self.open_window(usable, self.has_request());
         let branch = self.shelf.active();
-        let frees = spoken_tokens(&branch) > plain::tokens(window.summary.len());
-        let again = branch.summary.is_some_and(|opened| branch.window_start == opened);
-        let unused = again
-            && branch.slots[branch.window_start..]
-                .iter()
-                .all(|slot| !slot.role.is_stamped() && slot.role != Role::Response);
+        let frees =
+            spoken_tokens(&branch) > plain::tokens(window.summary.len()) + Unread::of(&branch, usable).kept_tokens;
+        let again = branch.opening().is_some();
+        let is_idle = |opened: usize| {
+            branch.slots[opened..].iter().all(|slot| !slot.role.is_stamped() && slot.role != Role::Response)
+        };
+        let unused = branch.opening().is_some_and(is_idle);
         if !unused && (frees || !again || reason == CompactionReason::Manual) {
             return CompactionChoice::Rollover(window);
         }

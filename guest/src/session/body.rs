@@ -126,14 +126,18 @@ impl Log {
     /// Results without their content.
     pub fn outcomes(&self, rows: &[Row]) -> Vec<Body> {
         let mut bodies = Vec::with_capacity(rows.len());
-        self.visit(rows, ["/message/toolCallId", "/message/isError", "/message/nestedCalls/calls"], |_, [call_id, is_error, nested]| {
-            bodies.push(Body {
-                call_id: call_id.get().unwrap_or_default(),
-                is_error: is_error.get().unwrap_or_default(),
-                nested_calls: succeeded(nested.get().unwrap_or_default()),
-                ..Body::default()
-            });
-        });
+        self.visit(
+            rows,
+            ["/message/toolCallId", "/message/isError", "/message/nestedCalls/calls"],
+            |_, [call_id, is_error, nested]| {
+                bodies.push(Body {
+                    call_id: call_id.get().unwrap_or_default(),
+                    is_error: is_error.get().unwrap_or_default(),
+                    nested_calls: succeeded(nested.get().unwrap_or_default()),
+                    ..Body::default()
+                });
+            },
+        );
         bodies
     }
 
@@ -226,7 +230,9 @@ impl Body {
 
     /// The encoded size of each image.
     pub fn image_bytes(&self) -> impl Iterator<Item = usize> {
-        self.blocks.iter().filter_map(|block| if let Block::Image { data, .. } = block { Some(data.len()) } else { None })
+        self.blocks
+            .iter()
+            .filter_map(|block| if let Block::Image { data, .. } = block { Some(data.len()) } else { None })
     }
 
     pub fn has_thinking(&self) -> bool {

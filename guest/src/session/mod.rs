@@ -11,14 +11,12 @@ mod scan;
 mod shell;
 mod thinking;
 mod touch;
-mod usage;
 
 pub use address::{Stamp, derived_handle, new_handle, parse_handle};
 pub use body::{Block, Body, Call, succeeded};
 pub use log::{Head, Kind, Log, Role};
 pub use memory::MemoryEntries;
 pub use record::Record;
-pub use rewrite::{Quote, Rewrite};
+pub use rewrite::{Memo, Omission, Outdated, Quote, Rewrite};
 pub use thinking::{is_bound_thinking, speaks_anthropic};
 pub use touch::{Action, Touch};
-pub use usage::Use;

@@ -83,6 +83,9 @@ pub enum Record {
         /// Of the window that closed.
         tokens: u32,
         files: Vec<String>,
+        /// Unread results that stay, without the middle of their text.
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        cut: Vec<String>,
     },
     Continuation,
 }
@@ -102,7 +105,7 @@ pub struct About {
 }
 
 /// What a fold takes out of view. Entries are named by id. Beside the record are `rewrites` and
-/// `notes`, in the order of the lists here.
+/// `notes`, in the order of the lists here, and an auto-fold's `memo`.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Span {
     pub handle: String,

@@ -32,6 +32,30 @@ pub struct Rewrite {
     pub calls: Vec<String>,
 }
 
+/// What an auto-fold has left out, which the record of the next one goes on saying.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Memo {
+    pub outdated: Vec<Outdated>,
+    pub omissions: Vec<Omission>,
+}
+
+/// A file of which something that was in view is no longer there.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Outdated {
+    pub file: String,
+    pub deleted: bool,
+    /// The latest stamp when that was found.
+    pub found: Stamp,
+}
+
+/// Something that would have stayed if there had been room.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Omission {
+    pub what: String,
+    pub stamp: Stamp,
+}
+
 impl Quote {
     pub fn new(from: &str, stamp: Stamp, text: impl Into<String>) -> Self {
         Self { from: from.to_owned(), stamp, text: text.into(), file: None, checked: false, written: false }

@@ -149,14 +149,17 @@ fn patched(patch: &str) -> Vec<Touch> {
         let (heading, body) = section.split_once('\n').unwrap_or((section, ""));
         let Some((verb, path)) = heading.split_once(": ") else { continue };
         let side = |hunk: &str, mark: char| {
-            let lines = hunk.lines().filter_map(|line| line.strip_prefix([mark, ' ']).or(line.is_empty().then_some("")));
+            let lines =
+                hunk.lines().filter_map(|line| line.strip_prefix([mark, ' ']).or(line.is_empty().then_some("")));
             lines.collect::<Vec<_>>().join("\n")
         };
         let actions = match verb {
             "Add File" => vec![Action::Write(side(body, '+'))],
             "Delete File" => vec![Action::Delete],
             _ if body.is_empty() => vec![Action::Change],
-            _ => body.split("\n@@").map(|hunk| Action::Replace { old: side(hunk, '-'), new: side(hunk, '+') }).collect(),
+            _ => {
+                body.split("\n@@").map(|hunk| Action::Replace { old: side(hunk, '-'), new: side(hunk, '+') }).collect()
+            }
         };
         touches.extend(actions.into_iter().map(|action| Touch { path: path.trim().to_owned(), action }));
     }

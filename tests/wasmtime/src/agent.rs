@@ -121,8 +121,13 @@ impl<'a> Agent<'a> {
                     as u32;
             let call_id = result["toolCallId"].as_str().unwrap_or_default().to_owned();
             if result["isError"] != true {
-                let text: Vec<_> = context::blocks(&result).iter().filter_map(|block| block["text"].as_str().map(str::to_owned)).collect();
-                self.pleat.hooks(|hooks, store| hooks.call_result_arrives(store, &call_id, &text.join("\n"), &pack(&json!([]))))?;
+                let text: Vec<_> = context::blocks(&result)
+                    .iter()
+                    .filter_map(|block| block["text"].as_str().map(str::to_owned))
+                    .collect();
+                self.pleat.hooks(|hooks, store| {
+                    hooks.call_result_arrives(store, &call_id, &text.join("\n"), &pack(&json!([])))
+                })?;
             }
             wants_end |= self.store_stamped(result, Arrival::ToolResult(ResultArrival { call_id, text_bytes }))?;
         }
@@ -192,7 +197,10 @@ impl<'a> Agent<'a> {
                 json!({ "type": "context_edit", "targetId": target, "replacement": replacement })
             }
             Draft::Rollover(Compaction { summary, details }) => {
-                self.store_compaction(json!({ "summary": summary, "details": parse(&details)? }));
+                let details = parse(&details)?;
+                self.store_compaction(
+                    json!({ "summary": summary, "firstKeptEntryId": details["firstKeptEntryId"], "details": details }),
+                );
                 return Ok(());
             }
         };

@@ -10,7 +10,7 @@ use super::policy::{self, Decision, Gauge, Moment, Offer, Pressure, Prices, Snap
 use super::{Line, tokens};
 use crate::archive::{Branch, Thread, ThreadKind};
 use crate::ports::{ModelInfo, PortError};
-use crate::session::{Role, new_handle};
+use crate::session::{Memo, Role, new_handle};
 use crate::settings::Settings;
 
 /// A larger window does not make plans any less frequent.
@@ -44,6 +44,13 @@ pub fn latest(branch: &Branch) -> Option<&Thread> {
     branch.threads.iter().rfind(|thread| thread.kind == ThreadKind::AutoFold)
 }
 
+fn memo(branch: &Branch) -> Memo {
+    let last_fold = latest(branch).filter(|thread| !thread.unfolded && Some(thread.at) > branch.summary);
+    last_fold
+        .and_then(|thread| serde_json::from_value(branch.log.value(thread.row, "/data/memo")).ok())
+        .unwrap_or_default()
+}
+
 impl Situation<'_> {
     pub fn gauge(&self, branch: &mut Branch) -> Gauge {
         let context = (branch.measure() + self.inherited).max(branch.context_tokens());
@@ -62,7 +69,12 @@ impl Situation<'_> {
 
 impl AutoFold {
     /// Folds if that pays now, and says whether it did. `allowed` is asked only when it matters.
-    pub fn consider(&mut self, line: &Line, situation: &Situation, allowed: impl Fn() -> bool) -> Result<bool, PortError> {
+    pub fn consider(
+        &mut self,
+        line: &Line,
+        situation: &Situation,
+        allowed: impl Fn() -> bool,
+    ) -> Result<bool, PortError> {
         let gauge = situation.gauge(&mut line.branch.borrow_mut());
         let Some((recent, old_tokens)) = self.glance(&line.branch.borrow(), &gauge) else { return Ok(false) };
         let responses = line.branch.borrow().responses;
@@ -78,10 +90,14 @@ impl AutoFold {
             files: survey::files(line, &items),
             changed_on_disk: line.changes(since.min(recent)..usize::MAX).names().cloned().collect(),
             items: items.into_iter().map(|(_, item)| item).collect(),
+            memo: memo(&line.branch.borrow()),
+            last_stamp: line.branch.borrow().last_stamp,
             exempt: situation.settings.auto_fold_keep_tools.clone(),
             handle: new_handle("af"),
         };
-        let remember = |offer: Offer, context| Some(LastPlan { retained: old_tokens.saturating_sub(offer.saved), responses, context });
+        let remember = |offer: Offer, context| {
+            Some(LastPlan { retained: old_tokens.saturating_sub(offer.saved), responses, context })
+        };
         match policy::decide(&snapshot, &self.tuning) {
             Decision::Wait(_, offer) => {
                 self.last_plan = remember(offer, gauge.context);
@@ -107,15 +123,21 @@ impl AutoFold {
         // If something else has shrunk the context, what the last plan found no longer holds.
         let last_plan = self.last_plan.filter(|plan| gauge.context + gauge.usable / 16 >= plan.context);
         let growth = (tuning.replan_growth * f64::from(gauge.usable.min(REPLAN_WINDOW))) as u32;
-        if last_plan.is_some_and(|plan| gauge.context < plan.context + growth) && !prompted && pressure != Pressure::Images {
+        if last_plan.is_some_and(|plan| gauge.context < plan.context + growth)
+            && !prompted
+            && pressure != Pressure::Images
+        {
             return None;
         }
         let recent = recent_start(branch, pressure, gauge.usable, tuning)?;
-        let is_foldable = |at: &usize| matches!(branch.slots[*at].role, Role::Response | Role::Result | Role::Extension);
+        let is_foldable =
+            |at: &usize| matches!(branch.slots[*at].role, Role::Response | Role::Result | Role::Extension);
         let old_tokens = tokens(branch, branch.view().filter(|&at| at < recent).filter(is_foldable));
-        let trusted = last_plan.filter(|plan| pressure == Pressure::Normal && branch.responses < plan.responses + tuning.plan_life);
+        let trusted = last_plan
+            .filter(|plan| pressure == Pressure::Normal && branch.responses < plan.responses + tuning.plan_life);
         let retained = trusted.map_or(0, |plan| plan.retained).min(old_tokens);
-        let rewritten = retained + tokens(branch, branch.view().filter(|&at| at >= recent && Some(at) != branch.summary));
+        let rewritten =
+            retained + tokens(branch, branch.view().filter(|&at| at >= recent && Some(at) != branch.summary));
         let offer = Offer { saved: old_tokens - retained, rewritten, frees_images: true };
         gauge.objection(offer, Moment::Boundary, tuning).is_none().then_some((recent, old_tokens))
     }

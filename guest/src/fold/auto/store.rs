@@ -9,7 +9,8 @@ use crate::session::record::{About, Rewritten, Span};
 use crate::session::{Record, Rewrite};
 
 pub fn rewritten(id: &str, rewrite: &Rewrite) -> Rewritten {
-    let mut quotes: Vec<String> = rewrite.quotes.iter().map(|quote| quote.from.clone()).filter(|from| from != id).collect();
+    let mut quotes: Vec<String> =
+        rewrite.quotes.iter().map(|quote| quote.from.clone()).filter(|from| from != id).collect();
     quotes.sort_unstable();
     quotes.dedup();
     Rewritten { id: id.to_owned(), quotes }
@@ -18,7 +19,14 @@ pub fn rewritten(id: &str, rewrite: &Rewrite) -> Rewritten {
 pub fn store(line: &Line, handle: String, plan: Plan, cache_is_cold: bool) -> Result<(), PortError> {
     let rewritten_tokens = if cache_is_cold { 0 } else { plan.offer.rewritten };
     let about = about(line, &plan);
-    let mut span = Span { handle, about, settled: plan.settled, saved: plan.offer.saved, rewritten: rewritten_tokens, ..Span::default() };
+    let mut span = Span {
+        handle,
+        about,
+        settled: plan.settled,
+        saved: plan.offer.saved,
+        rewritten: rewritten_tokens,
+        ..Span::default()
+    };
     let (mut rewrites, mut notes) = (Vec::new(), Vec::new());
     for (id, change) in plan.changes {
         match change {
@@ -35,14 +43,18 @@ pub fn store(line: &Line, handle: String, plan: Plan, cache_is_cold: bool) -> Re
             }
         }
     }
-    line.branch.borrow_mut().append(&Record::AutoFold(span), vec![("rewrites", json!(rewrites)), ("notes", json!(notes))])
+    line.branch.borrow_mut().append(
+        &Record::AutoFold(span),
+        vec![("rewrites", json!(rewrites)), ("notes", json!(notes)), ("memo", json!(plan.memo))],
+    )
 }
 
 /// Of the messages that no earlier fold has taken from.
 fn about(line: &Line, plan: &Plan) -> About {
     let branch = line.branch.borrow();
     let taken = plan.changes.iter().filter(|(_, change)| !matches!(change, Change::Note(_)));
-    let members: Vec<usize> = taken.filter_map(|(id, _)| branch.slot_named(id)).filter(|&at| branch.owner(at).is_none()).collect();
+    let members: Vec<usize> =
+        taken.filter_map(|(id, _)| branch.slot_named(id)).filter(|&at| branch.owner(at).is_none()).collect();
     let stamp = |at: Option<&usize>| at.map_or(branch.last_stamp, |&at| branch.slots[at].turn);
     let slots = members.first().map_or(0, |first| *first)..members.last().map_or(0, |last| last + 1);
     About {

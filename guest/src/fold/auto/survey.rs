@@ -3,9 +3,10 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use crate::archive::{Branch, Shape};
+use crate::fold::policy::matching::is_telling;
 use crate::fold::policy::snapshot::{Exchange, File, Item, Kind, Message, Standing, Step};
 use crate::fold::{Line, files};
-use crate::session::{Block, Body, Record, Role, Stamp, Touch};
+use crate::session::{Action, Block, Body, Record, Role, Stamp, Touch};
 
 /// The files that are checked at one fold, the most recently used first.
 const MOST_FILES: usize = 300;
@@ -13,7 +14,8 @@ const MOST_FILES: usize = 300;
 /// Everything in view, and the last `responses` responses whether in view or not, each with its slot.
 pub fn items(line: &Line, responses: usize) -> Vec<(usize, Item)> {
     let branch = line.branch.borrow();
-    let answered = (branch.window_start..branch.slots.len()).rev().filter(|&at| branch.slots[at].role == Role::Response);
+    let answered =
+        (branch.window_start..branch.slots.len()).rev().filter(|&at| branch.slots[at].role == Role::Response);
     let from = answered.take(responses).last().unwrap_or(branch.slots.len());
     let is_item = |&at: &usize| !matches!(branch.slots[at].role, Role::System | Role::Result | Role::FailedResponse);
     let history = (from..branch.slots.len()).filter(|&at| branch.slots[at].role != Role::Summary);
@@ -34,15 +36,40 @@ pub fn items(line: &Line, responses: usize) -> Vec<(usize, Item)> {
             Role::Response => Kind::Step(step(line, &branch, at, &body, &mut results)),
             _ => Kind::Fixed,
         };
-        let archived = if matches!(kind, Kind::Prompt) || items.is_empty() { archived_after(&branch, at) } else { None };
+        let archived =
+            if matches!(kind, Kind::Prompt) || items.is_empty() { archived_after(&branch, at) } else { None };
         items.push((at, Item { message: message(&branch, at), kind, age: 0, text, archived }));
     }
+    note_edits_from_results(&mut items);
     let mut age = 0;
     for (_, item) in items.iter_mut().rev() {
         item.age = age;
         age += u32::from(matches!(item.kind, Kind::Answer | Kind::Step(_)));
     }
     items
+}
+
+/// Where files cannot be read, an edit of text from a result shows that the result was that file's.
+fn note_edits_from_results(items: &mut [(usize, Item)]) {
+    let mut replaced_later: BTreeMap<String, Vec<String>> = BTreeMap::new();
+    for (_, item) in items.iter_mut().rev() {
+        let Kind::Step(step) = &mut item.kind else { continue };
+        for exchange in step.exchanges.iter_mut().filter(|exchange| !exchange.is_error) {
+            for Touch { path, action } in &exchange.touches {
+                let took_text =
+                    || replaced_later.get(path).into_iter().flatten().any(|old| exchange.output.contains(old));
+                match action {
+                    Action::Name if exchange.call.command().is_none() && took_text() => {
+                        exchange.edited_from.push(path.clone())
+                    }
+                    Action::Replace { old, .. } if is_telling(old) => {
+                        replaced_later.entry(path.clone()).or_default().push(old.clone())
+                    }
+                    _ => {}
+                }
+            }
+        }
+    }
 }
 
 fn message(branch: &Branch, at: usize) -> Message {
@@ -79,13 +106,18 @@ fn step(line: &Line, branch: &Branch, at: usize, body: &Body, results: &mut BTre
             is_error: result.is_error,
             touches: touches.map(|touch| Touch { path: line.disk.paths.name(&touch.path), ..touch }).collect(),
             own_touches,
+            edited_from: Vec::new(),
             shows: if let Some(Record::Stamp { shows, .. }) = head.stamp.as_deref() { shows.clone() } else { None },
             is_note: matches!(head.record.as_deref(), Some(Record::Fold(_))) || call.name == "fork" && !result.is_error,
             sealed: body.sealed_calls.contains(&call.id),
         });
     }
     let thinking = body.blocks.iter().filter(|block| matches!(block, Block::Thinking(_)) && !body.binds_thinking);
-    Step { exchanges, reasoning_tokens: thinking.map(Block::tokens).sum(), opens_with_thinking: body.opens_with_thinking }
+    Step {
+        exchanges,
+        reasoning_tokens: thinking.map(Block::tokens).sum(),
+        opens_with_thinking: body.opens_with_thinking,
+    }
 }
 
 fn archived_after(branch: &Branch, at: usize) -> Option<(Stamp, Stamp)> {

@@ -7,13 +7,13 @@ use std::collections::BTreeMap;
 
 use hashbrown::{HashMap, HashSet};
 
-use super::keep::{Kept, Omission};
+use super::keep::Kept;
 use super::passages::{Passage, Passages};
 use super::secrets::holds_secrets;
 use super::snapshot::{ExchangeId, Kind, Snapshot};
 use super::{Tuning, instructions};
 use crate::plain;
-use crate::session::{Action, Quote};
+use crate::session::{Action, Omission, Quote};
 
 /// The heading and frame of a result that holds passages, and the fence around each run of them.
 const HOST_TOKENS: u32 = 50;
@@ -33,8 +33,13 @@ struct Choice<'a> {
 
 pub fn choose(snapshot: &Snapshot, passages: &Passages, kept: &mut Kept, tuning: &Tuning) -> Carried {
     let hosts = hosts(snapshot, passages, kept);
-    let mut choice =
-        Choice { snapshot, passages: &passages.all, hosts, chosen: vec![false; passages.all.len()], paid_hosts: HashSet::new() };
+    let mut choice = Choice {
+        snapshot,
+        passages: &passages.all,
+        hosts,
+        chosen: vec![false; passages.all.len()],
+        paid_hosts: HashSet::new(),
+    };
     choice.take_instructions(kept, tuning);
     choice.take_by_worth(tuning);
     choice.carried()
@@ -51,8 +56,11 @@ fn hosts(snapshot: &Snapshot, passages: &Passages, kept: &Kept) -> Vec<Option<Ex
     // The cheapest call on each file. Of equals the latest wins, as it is nearest to the present.
     let mut by_file: HashMap<&str, (u32, ExchangeId)> = HashMap::new();
     let is_free = |id: &ExchangeId| !kept.exchanges.contains_key(id) && !passages.outdated_calls.contains(id);
-    for (id, exchange) in snapshot.foldable().filter(|(id, exchange)| is_free(id) && !exchange.is_error && !holds_secrets(exchange)) {
-        let written = exchange.touches.iter().filter(|touch| touch.action.written().is_some()).map(|touch| touch.path.as_str());
+    for (id, exchange) in
+        snapshot.foldable().filter(|(id, exchange)| is_free(id) && !exchange.is_error && !holds_secrets(exchange))
+    {
+        let written =
+            exchange.touches.iter().filter(|touch| touch.action.written().is_some()).map(|touch| touch.path.as_str());
         let quoted = exchange.result.quotes().iter().filter_map(|quote| quote.file.as_deref());
         // An edit also shows the text that it replaced, so any read is the better host.
         let cost = host_tokens(snapshot, id) / 20 + if exchange.changes_files() { 1000 } else { 0 };
@@ -80,7 +88,11 @@ impl Choice<'_> {
 
     fn tokens(&self, at: usize) -> u32 {
         let Some(host) = self.hosts[at] else { return u32::MAX };
-        let own = if self.comes_with_host(at) { 0 } else { plain::tokens(self.passages[at].quote.text.len()) + FENCE_TOKENS / 2 };
+        let own = if self.comes_with_host(at) {
+            0
+        } else {
+            plain::tokens(self.passages[at].quote.text.len()) + FENCE_TOKENS / 2
+        };
         own + if self.paid_hosts.contains(&host) { 0 } else { host_tokens(self.snapshot, host) }
     }
 
@@ -134,9 +146,11 @@ impl Choice<'_> {
         for (id, exchange) in self.snapshot.exchanges() {
             let age = f64::from(self.snapshot.items[id.item].age);
             let files: HashSet<&str> = exchange.touches.iter().map(|touch| touch.path.as_str()).collect();
-            let edits = exchange.touches.iter().any(|touch| matches!(touch.action, Action::Replace { .. } | Action::Write(_)));
+            let edits =
+                exchange.touches.iter().any(|touch| matches!(touch.action, Action::Replace { .. } | Action::Write(_)));
             for file in files {
-                *activity.entry(file).or_default() += if edits { 1.0 } else { tuning.read_weight } / (age + tuning.settling);
+                *activity.entry(file).or_default() +=
+                    if edits { 1.0 } else { tuning.read_weight } / (age + tuning.settling);
             }
         }
         let mut sizes: HashMap<Option<&str>, usize> = HashMap::new();
@@ -148,7 +162,8 @@ impl Choice<'_> {
             let activity = file.and_then(|file| activity.get(file)).copied().unwrap_or(0.0);
             activity / f64::from(plain::tokens(sizes[&file]) + HOST_TOKENS)
         };
-        let mut ranked: Vec<usize> = (0..self.passages.len()).filter(|&at| !self.chosen[at] && worth(at) >= tuning.least_worth).collect();
+        let mut ranked: Vec<usize> =
+            (0..self.passages.len()).filter(|&at| !self.chosen[at] && worth(at) >= tuning.least_worth).collect();
         ranked.sort_by(|&a, &b| worth(b).total_cmp(&worth(a)));
         let mut room = tuning.passages.room(self.snapshot.usable());
         for at in ranked {
@@ -174,7 +189,8 @@ impl Choice<'_> {
             if self.comes_with_host(at) {
                 continue;
             }
-            let adjoins = previous.is_some_and(|previous: usize| previous + 1 == at && self.passages[previous].run == passage.run);
+            let adjoins = previous
+                .is_some_and(|previous: usize| previous + 1 == at && self.passages[previous].run == passage.run);
             match quotes.last_mut().filter(|_| adjoins) {
                 Some(last) => last.text.extend(["\n", &passage.quote.text]),
                 None => quotes.push(passage.quote.clone()),

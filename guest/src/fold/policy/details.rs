@@ -17,7 +17,9 @@ fn is_unusual(word: &str) -> bool {
 pub fn names_something_new(text: &str) -> bool {
     let bytes = text.as_bytes();
     let has_reference = bytes.windows(2).any(|two| two[0] == b'#' && two[1].is_ascii_digit());
-    let has_label = bytes.windows(5).any(|five| five[0].is_ascii_alphabetic() && five[1] == b'-' && five[2..].iter().all(u8::is_ascii_digit));
+    let has_label = bytes
+        .windows(5)
+        .any(|five| five[0].is_ascii_alphabetic() && five[1] == b'-' && five[2..].iter().all(u8::is_ascii_digit));
     has_reference || has_label || text.contains("://")
 }
 

@@ -25,7 +25,10 @@ const REASONS: [&[&str]; 3] = [
 
 /// What was run, so that a later run of the same can be told.
 pub fn what_ran(exchange: &Exchange) -> String {
-    exchange.call.command().map_or_else(|| exchange.call.text(), |command| command.split(['|', '>']).next().unwrap_or(command).trim().to_owned())
+    exchange.call.command().map_or_else(
+        || exchange.call.text(),
+        |command| command.split(['|', '>']).next().unwrap_or(command).trim().to_owned(),
+    )
 }
 
 /// A search that finds nothing exits with an error, but nothing has gone wrong.
@@ -45,7 +48,8 @@ pub fn standing(snapshot: &Snapshot, tuning: &Tuning) -> Vec<(ExchangeId, Quote)
         }
         let result = &exchange.result;
         let fresh = || Some(Quote::new(&result.id, result.stamp, reason(&exchange.output)?));
-        let quote = result.quotes().first().cloned().or_else(fresh).filter(|_| host_tokens(snapshot, id) <= MOST_CALL_TOKENS);
+        let quote =
+            result.quotes().first().cloned().or_else(fresh).filter(|_| host_tokens(snapshot, id) <= MOST_CALL_TOKENS);
         standing.extend(quote.map(|quote| (id, quote)));
     }
     standing.truncate(tuning.failures);
@@ -59,9 +63,14 @@ fn reason(output: &str) -> Option<String> {
     let usable = |at: &usize| {
         let line = &lower[*at];
         let passes = PASSING_STARTS.iter().any(|start| line.starts_with(start)) || line.ends_with(" ok");
-        !line.is_empty() && !passes && !line.starts_with('>') && !line.contains(RECORD_MARK) && !lines[*at].contains(RECORD_MARK)
+        !line.is_empty()
+            && !passes
+            && !line.starts_with('>')
+            && !line.contains(RECORD_MARK)
+            && !lines[*at].contains(RECORD_MARK)
     };
-    let speaking = |words: &&[&str]| (0..lines.len()).filter(usable).find(|&at| words.iter().any(|word| lower[at].contains(word)));
+    let speaking =
+        |words: &&[&str]| (0..lines.len()).filter(usable).find(|&at| words.iter().any(|word| lower[at].contains(word)));
     let first = REASONS.iter().find_map(speaking).or_else(|| (0..lines.len()).filter(usable).rev().take(2).last())?;
     let length = (first..lines.len()).take(2).take_while(usable).count();
     Some(plain::head(&lines[first..first + length].join("\n"), REASON_BYTES).to_owned())

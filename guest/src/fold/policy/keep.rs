@@ -10,7 +10,7 @@ use super::snapshot::{Exchange, ExchangeId, Kind, Snapshot, Standing};
 use super::timing::Pressure;
 use super::tuning::Budget;
 use super::{Tuning, carry, failures, instructions, sentences};
-use crate::session::{Quote, Stamp};
+use crate::session::{Omission, Quote};
 
 /// Words in a tool's name are hints only, and a wrong one costs a little of a small budget.
 const ASKING: [&str; 7] = ["ask", "question", "questions", "questionnaire", "interview", "confirm", "elicit"];
@@ -20,12 +20,6 @@ pub enum Form {
     /// As it is now.
     Unchanged,
     Quoted(Vec<Quote>),
-}
-
-/// Something that would have stayed if there had been room.
-pub struct Omission {
-    pub what: String,
-    pub stamp: Stamp,
 }
 
 #[derive(Default)]
@@ -40,7 +34,9 @@ pub fn find(snapshot: &Snapshot, tuning: &Tuning) -> Kept {
     let mut kept = Kept::default();
     let drops_images = snapshot.gauge.pressure(tuning) == Pressure::Images;
     let mut whole: Vec<(ExchangeId, &Exchange)> = snapshot.foldable().rev().collect();
-    whole.retain(|(_, exchange)| exchange.result.standing == Standing::Whole && !(drops_images && exchange.result.images > 0));
+    whole.retain(|(_, exchange)| {
+        exchange.result.standing == Standing::Whole && !(drops_images && exchange.result.images > 0)
+    });
     for (id, _) in whole.iter().filter(|(_, exchange)| snapshot.is_exempt(&exchange.call.name)) {
         kept.exchanges.insert(*id, Form::Unchanged);
     }
@@ -75,7 +71,8 @@ impl Kept {
             if room.take(carry::host_tokens(snapshot, id) + exchange.result.tokens) {
                 self.exchanges.insert(id, Form::Unchanged);
             } else {
-                self.omissions.push(Omission { what: format!("`{}`", exchange.call.gist()), stamp: exchange.result.stamp });
+                self.omissions
+                    .push(Omission { what: format!("`{}`", exchange.call.gist()), stamp: exchange.result.stamp });
             }
         }
     }
@@ -120,12 +117,17 @@ fn is_service(exchange: &Exchange) -> bool {
 
 fn is_users_reply(exchange: &Exchange) -> bool {
     let asks_a_thread = exchange.call.name == "ask" && exchange.call.arguments.get("handle").is_some();
-    let is_short_reply = || exchange.output.len() < 1000 && exchange.call.text().lines().any(|line| line.ends_with(['?', '？']));
-    !exchange.is_error && !asks_a_thread && (is_named_like(exchange, &ASKING) || is_service(exchange) && is_short_reply())
+    let is_short_reply =
+        || exchange.output.len() < 1000 && exchange.call.text().lines().any(|line| line.ends_with(['?', '？']));
+    !exchange.is_error
+        && !asks_a_thread
+        && (is_named_like(exchange, &ASKING) || is_service(exchange) && is_short_reply())
 }
 
 fn has_checklist(text: &str) -> bool {
-    let is_task = |line: &&str| ["[ ]", "[x]", ": pending", ": in_progress", ": completed"].iter().any(|mark| line.contains(mark));
+    let is_task = |line: &&str| {
+        ["[ ]", "[x]", ": pending", ": in_progress", ": completed"].iter().any(|mark| line.contains(mark))
+    };
     text.lines().filter(is_task).nth(1).is_some()
 }
 
@@ -133,7 +135,9 @@ fn has_checklist(text: &str) -> bool {
 fn latest_plans(snapshot: &Snapshot) -> HashSet<ExchangeId> {
     let mut seen = HashSet::new();
     let mut latest = HashSet::new();
-    for (id, exchange) in snapshot.exchanges().rev().filter(|(_, exchange)| exchange.result.in_view() && is_service(exchange)) {
+    for (id, exchange) in
+        snapshot.exchanges().rev().filter(|(_, exchange)| exchange.result.in_view() && is_service(exchange))
+    {
         let call = exchange.call.text();
         let is_plan = is_named_like(exchange, &PLANNING) || has_checklist(&call) || has_checklist(&exchange.output);
         let is_list = exchange.output.lines().nth(2).is_some() || call.lines().nth(5).is_some();
@@ -147,7 +151,8 @@ fn latest_plans(snapshot: &Snapshot) -> HashSet<ExchangeId> {
 /// A list of findings for the current request, or any report that the agent keeps going back to.
 fn is_open_report(snapshot: &Snapshot, id: ExchangeId, tuning: &Tuning) -> bool {
     let exchange = snapshot.exchange(id);
-    let is_candidate = is_service(exchange) && exchange.output.len() > tuning.outcome_bytes && !instructions::is_loaded_by(exchange);
+    let is_candidate =
+        is_service(exchange) && exchange.output.len() > tuning.outcome_bytes && !instructions::is_loaded_by(exchange);
     if !is_candidate || id.item < snapshot.start_of_run(tuning.finding_runs) {
         return false;
     }
@@ -156,7 +161,10 @@ fn is_open_report(snapshot: &Snapshot, id: ExchangeId, tuning: &Tuning) -> bool 
     let lately = snapshot.items[id.item + 1..].iter().filter(|item| item.age <= tuning.report_life);
     let mut changes = lately.flat_map(|item| item.exchanges()).filter(|later| later.changes_files());
     let is_acted_on = changes.any(|later| {
-        let names_file = later.touches.iter().any(|touch| exchange.output.contains(touch.path.rsplit('/').next().unwrap_or_default()));
+        let names_file = later
+            .touches
+            .iter()
+            .any(|touch| exchange.output.contains(touch.path.rsplit('/').next().unwrap_or_default()));
         names_file || details(&later.call.text()).any(|detail| learnt.contains(detail))
     });
     is_acted_on || id.item >= snapshot.start_of_run(1) && sentences::has_list(&exchange.output)
@@ -171,7 +179,11 @@ fn is_outcome(snapshot: &Snapshot, id: ExchangeId, tuning: &Tuning) -> bool {
         return false;
     }
     let is_recent = id.item >= snapshot.start_of_run(tuning.finding_runs);
-    let is_repeated = || snapshot.exchanges().any(|(later, other)| later > id && exchange.call.command().is_some() && other.call.command() == exchange.call.command());
+    let is_repeated = || {
+        snapshot.exchanges().any(|(later, other)| {
+            later > id && exchange.call.command().is_some() && other.call.command() == exchange.call.command()
+        })
+    };
     let has_id = holds_id(&exchange.output);
     let says_something = match exchange.call.command() {
         // Filtered output is a check, which the next one outdates.

@@ -40,7 +40,9 @@ pub fn arrange(snapshot: &Snapshot, kept: Kept, carried: Carried, story: Story) 
 
 impl Layout {
     pub fn calls_of(&self, item: usize) -> impl Iterator<Item = usize> {
-        self.exchanges.range(ExchangeId { item, call: 0 }..ExchangeId { item: item + 1, call: 0 }).map(|(id, _)| id.call)
+        self.exchanges
+            .range(ExchangeId { item, call: 0 }..ExchangeId { item: item + 1, call: 0 })
+            .map(|(id, _)| id.call)
     }
 
     pub fn stays(&self, snapshot: &Snapshot, at: usize) -> bool {
@@ -70,7 +72,9 @@ impl Layout {
             (holds_secrets(exchange), host_tokens(snapshot, *id) + 30 * later_steps + 500 * u32::from(is_awkward))
         })?;
         // The few words of a refusal or an abort tell why the user spoke next.
-        let is_brief = exchange.result.standing == Standing::Whole && exchange.result.tokens < 40 && exchange.files_read().is_empty();
+        let is_brief = exchange.result.standing == Standing::Whole
+            && exchange.result.tokens < 40
+            && exchange.files_read().is_empty();
         let form = if is_brief && !holds_secrets(exchange) { Form::Unchanged } else { Form::Quoted(Vec::new()) };
         self.exchanges.entry(id).or_insert(form);
         Some(id)
@@ -79,7 +83,8 @@ impl Layout {
     /// Words whose response goes move on to the next that stays before anyone else speaks.
     fn place_words(&mut self, snapshot: &Snapshot, mut story: Story) {
         let shown: Vec<usize> = (0..snapshot.recent).filter(|&at| snapshot.items[at].message.in_view()).collect();
-        let is_break = |&at: &usize| !snapshot.may_fold(at) || snapshot.items[at].part() == Part::Said && self.stays(snapshot, at);
+        let is_break =
+            |&at: &usize| !snapshot.may_fold(at) || snapshot.items[at].part() == Part::Said && self.stays(snapshot, at);
         let stretches: Vec<Vec<usize>> = shown.split(is_break).map(<[usize]>::to_vec).collect();
         for stretch in stretches {
             let mut waiting: Vec<Quote> = Vec::new();
@@ -119,7 +124,8 @@ impl Layout {
         let thinks = |item: &Item| matches!(&item.kind, Kind::Step(step) if step.opens_with_thinking);
         let is_said = |&at: &usize| snapshot.items[at].part() == Part::Said && self.stays(snapshot, at);
         let start = (0..snapshot.items.len()).rfind(is_said).map_or(0, |said| said + 1);
-        let mut open_loop = (start..snapshot.items.len()).filter(|&at| snapshot.items[at].message.in_view() && snapshot.items[at].part() != Part::Said);
+        let mut open_loop = (start..snapshot.items.len())
+            .filter(|&at| snapshot.items[at].message.in_view() && snapshot.items[at].part() != Part::Said);
         let first_left = open_loop.clone().find(|&at| self.stays(snapshot, at));
         if let Some(first) = open_loop.next().filter(|&first| thinks(&snapshot.items[first]))
             && !first_left.is_some_and(|left| thinks(&snapshot.items[left]))

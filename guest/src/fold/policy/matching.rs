@@ -58,7 +58,8 @@ impl<'a> FileLines<'a> {
                 at += 1;
                 continue;
             };
-            let before = (1..=(at - used).min(place)).take_while(|back| self.holds(place - back, shown[at - back])).count();
+            let before =
+                (1..=(at - used).min(place)).take_while(|back| self.holds(place - back, shown[at - back])).count();
             let lines = &self.lines[place - before..place + length];
             // One short line amid others that are gone may well be some other line of the file.
             let is_all = lines.len() == shown.len();

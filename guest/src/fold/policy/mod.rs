@@ -30,12 +30,13 @@ pub use snapshot::Snapshot;
 pub use timing::{Gauge, Moment, Offer, Pressure, Reason};
 pub use tuning::Tuning;
 
+use crate::session::Memo;
 use snapshot::Exchange;
 
 pub enum Decision {
     Fold(Plan),
     /// With what the best fold would have done.
-    Wait(Reason, Offer),
+    Wait(#[expect(dead_code, reason = "nothing shows it to the user")] Reason, Offer),
 }
 
 pub fn decide(snapshot: &Snapshot, tuning: &Tuning) -> Decision {
@@ -50,22 +51,33 @@ fn plan(snapshot: &Snapshot, tuning: &Tuning) -> Plan {
     let passages = passages::gather(snapshot, tuning);
     let mut kept = keep::find(snapshot, tuning);
     let carried = carry::choose(snapshot, &passages, &mut kept, tuning);
-    let omissions = std::mem::take(&mut kept.omissions);
+    let mut omissions = std::mem::take(&mut kept.omissions);
+    let earlier =
+        snapshot.memo.omissions.iter().filter(|earlier| omissions.iter().all(|own| own.stamp != earlier.stamp));
+    omissions.extend(earlier.cloned().collect::<Vec<_>>());
+    omissions.truncate(tuning.omissions);
+    let memo = Memo { outdated: passages.outdated, omissions };
     let mut layout = layout::arrange(snapshot, kept, carried, story::tell(snapshot, tuning));
-    let changed_on_disk = snapshot.changed_on_disk.iter().map(String::as_str).collect();
-    let notes = notes::write(snapshot, &mut layout, &notes::Findings { passages: &passages, omissions: &omissions, changed_on_disk }, tuning);
-    plan::build(snapshot, &layout, notes, snapshot.gauge.pressure(tuning) == Pressure::Images)
+    let notes = notes::write(snapshot, &mut layout, &memo, tuning);
+    let plan = plan::build(snapshot, &layout, notes, snapshot.gauge.pressure(tuning) == Pressure::Images);
+    Plan { memo, ..plan }
 }
 
 fn moment(snapshot: &Snapshot) -> Moment {
     let failed_before = |command: &str| {
         let mut earlier = snapshot.exchanges().rev().filter(|(id, _)| snapshot.items[id.item].age > 0);
-        earlier.find(|(_, exchange)| exchange.call.command() == Some(command)).is_some_and(|(_, exchange)| exchange.is_error)
+        earlier
+            .find(|(_, exchange)| exchange.call.command() == Some(command))
+            .is_some_and(|(_, exchange)| exchange.is_error)
     };
     let concludes = |exchange: &Exchange| {
         let command = exchange.call.command().filter(|_| !exchange.is_error);
         command.is_some_and(|command| command.contains("git commit") || failed_before(command))
     };
     let mut latest = snapshot.items.iter().rev().take_while(|item| item.age == 0);
-    if latest.any(|item| item.is_prompt() || item.exchanges().iter().any(concludes)) { Moment::Boundary } else { Moment::MidTask }
+    if latest.any(|item| item.is_prompt() || item.exchanges().iter().any(concludes)) {
+        Moment::Boundary
+    } else {
+        Moment::MidTask
+    }
 }

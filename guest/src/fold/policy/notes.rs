@@ -8,16 +8,15 @@ use hashbrown::HashSet;
 
 use super::Tuning;
 use super::failures::{has_failed, what_ran};
-use super::keep::{Form, Omission};
+use super::keep::Form;
 use super::layout::Layout;
-use super::passages::Passages;
 use super::snapshot::{Exchange, ExchangeId, Kind, Snapshot, Standing};
-use crate::session::{Action, Stamp};
+use crate::session::{Action, Memo, Stamp};
 use crate::{plain, words};
 
 const MOST_FILES: usize = 10;
 const MOST_COMMANDS: usize = 6;
-const MOST_OMISSIONS: usize = 10;
+const MOST_OMISSIONS: usize = 5;
 const MOST_STAMPS: usize = 40;
 
 /// The message that a note stands on.
@@ -34,13 +33,7 @@ pub struct Notes {
     pub title: String,
 }
 
-pub struct Findings<'a> {
-    pub passages: &'a Passages,
-    pub omissions: &'a [Omission],
-    pub changed_on_disk: Vec<&'a str>,
-}
-
-pub fn write(snapshot: &Snapshot, layout: &mut Layout, findings: &Findings, tuning: &Tuning) -> Notes {
+pub fn write(snapshot: &Snapshot, layout: &mut Layout, memo: &Memo, tuning: &Tuning) -> Notes {
     let deeds = Deeds::of(snapshot, layout, tuning);
     let mut texts = BTreeMap::new();
     let mut has_record = false;
@@ -58,7 +51,12 @@ pub fn write(snapshot: &Snapshot, layout: &mut Layout, findings: &Findings, tuni
         let text = if has_record {
             say!("note", summary)
         } else {
-            say!("note-record", summary, handle = snapshot.handle, lines = deeds.lines(findings).join("\n"))
+            say!(
+                "note-record",
+                summary,
+                handle = snapshot.handle,
+                lines = deeds.lines(memo, &snapshot.changed_on_disk).join("\n")
+            )
         };
         has_record = true;
         texts.insert(holder, text);
@@ -152,26 +150,34 @@ impl Deeds {
         for touch in exchange.touches.iter().filter(|touch| touch.action.changes_file() && !exchange.is_error) {
             add(&mut self.changed, &touch.path);
         }
-        let is_file_tool = exchange.touches.iter().any(|touch| matches!(touch.action, Action::Write(_) | Action::Replace { .. }));
+        let is_file_tool =
+            exchange.touches.iter().any(|touch| matches!(touch.action, Action::Write(_) | Action::Replace { .. }));
         if is_latest && read.is_empty() && !is_file_tool && !exchange.call.is_read_only() {
-            add(if has_failed(exchange) { &mut self.failed } else { &mut self.ran }, &format!("`{}`", exchange.call.gist()));
+            add(
+                if has_failed(exchange) { &mut self.failed } else { &mut self.ran },
+                &format!("`{}`", exchange.call.gist()),
+            );
         }
     }
 
-    fn lines(&self, findings: &Findings) -> Vec<String> {
-        let stamped = |deeds: &[(String, Stamp)], most| listed(deeds.iter().map(|(what, stamp)| format!("{} {stamp}", plain::clip(what, 200))), most);
-        let otherwise = findings.changed_on_disk.iter().filter(|name| self.changed.iter().all(|(own, _)| own != *name));
-        let (named, rest) = findings.omissions.split_at(findings.omissions.len().min(MOST_OMISSIONS));
+    fn lines(&self, memo: &Memo, changed_on_disk: &[String]) -> Vec<String> {
+        let stamped = |deeds: &[(String, Stamp)], most| {
+            listed(deeds.iter().map(|(what, stamp)| format!("{} {stamp}", plain::clip(what, 200))), most)
+        };
+        let otherwise = changed_on_disk.iter().filter(|name| self.changed.iter().all(|(own, _)| own != *name));
+        let (named, rest) = memo.omissions.split_at(memo.omissions.len().min(MOST_OMISSIONS));
         let omissions = named.iter().map(|omission| format!("{} {}", omission.what, omission.stamp));
         let omissions = omissions.chain(rest.iter().map(|omission| omission.stamp.to_string()));
+        let outdated =
+            |deleted: bool| memo.outdated.iter().filter(move |own| own.deleted == deleted).map(|own| &own.file);
         let lines = [
             stamped(&self.changed, MOST_FILES).map(|list| say!("record-changed", list)),
             listed(otherwise, MOST_FILES).map(|list| say!("record-on-disk", list)),
             stamped(&self.read, MOST_FILES).map(|list| say!("record-read", list)),
             stamped(&self.ran, MOST_COMMANDS).map(|list| say!("record-ran", list)),
             stamped(&self.failed, MOST_COMMANDS).map(|list| say!("record-failed", list)),
-            listed(&findings.passages.changed, MOST_FILES).map(|list| say!("record-outdated", list)),
-            listed(&findings.passages.deleted, MOST_FILES).map(|list| say!("record-deleted", list)),
+            listed(outdated(false), MOST_FILES).map(|list| say!("record-outdated", list)),
+            listed(outdated(true), MOST_FILES).map(|list| say!("record-deleted", list)),
             listed(omissions, MOST_OMISSIONS + MOST_STAMPS).map(|list| say!("record-omitted", list)),
         ];
         lines.into_iter().flatten().collect()

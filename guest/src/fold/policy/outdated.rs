@@ -3,7 +3,7 @@
 use hashbrown::HashMap;
 
 use super::passages::without_notice;
-use super::snapshot::{Exchange, Snapshot};
+use super::snapshot::Snapshot;
 use crate::session::{Action, Quote, Stamp};
 
 /// Fewer letters and digits than this could be any line.
@@ -29,10 +29,14 @@ impl<'a> Edits<'a> {
     pub fn of(snapshot: &'a Snapshot) -> Self {
         let mut events: HashMap<&str, Vec<Event>> = HashMap::new();
         for (_, exchange) in snapshot.exchanges().filter(|(_, exchange)| !exchange.is_error) {
-            let is_complete = exchange.output.lines().nth(1).is_some() && without_notice(&exchange.output) == exchange.output;
+            let is_complete =
+                exchange.output.lines().nth(1).is_some() && without_notice(&exchange.output) == exchange.output;
             for touch in &exchange.touches {
                 if touch.action.changes_file() || touch.action == (Action::Read { whole: true }) && is_complete {
-                    events.entry(&touch.path).or_default().push(Event { stamp: exchange.result.stamp, action: &touch.action });
+                    events
+                        .entry(&touch.path)
+                        .or_default()
+                        .push(Event { stamp: exchange.result.stamp, action: &touch.action });
                 }
             }
         }
@@ -45,15 +49,6 @@ impl<'a> Edits<'a> {
 
     pub fn last_action(&self, file: &str) -> Option<&Action> {
         self.since(file, Stamp(0)).last()
-    }
-
-    /// Files that the call names and that the agent went on to edit by text from its result.
-    pub fn files_edited_from<'e>(&self, exchange: &'e Exchange) -> Vec<&'e str> {
-        let took_text = |action: &Action| {
-            matches!(action, Action::Replace { old, .. } if old.len() >= TELLING_LETTERS && exchange.output.contains(old.as_str()))
-        };
-        let named = exchange.touches.iter().filter(|touch| touch.action == Action::Name && exchange.call.command().is_none());
-        named.map(|touch| touch.path.as_str()).filter(|file| self.since(file, exchange.result.stamp).any(took_text)).collect()
     }
 
     /// The parts of a quote that nothing later has touched.

@@ -1,6 +1,6 @@
 //! The text that a fold could carry: what is in view of each file, less what is no longer true.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use hashbrown::HashSet;
 
@@ -10,7 +10,10 @@ use super::secrets::holds_secrets;
 use super::snapshot::{Content, Exchange, ExchangeId, Snapshot, Standing};
 use super::{Tuning, instructions};
 use crate::archive::quoting::RECORD_MARK;
-use crate::session::{Action, Quote};
+use crate::session::{Action, Outdated, Quote};
+
+/// No more files than this are remembered as changed or deleted.
+const MOST_OUTDATED: usize = 30;
 
 pub struct Passage {
     pub quote: Quote,
@@ -26,9 +29,8 @@ pub struct Passage {
 pub struct Passages {
     /// Those of a run are in order.
     pub all: Vec<Passage>,
-    /// Files of which something in view is no longer there.
-    pub changed: BTreeSet<String>,
-    pub deleted: BTreeSet<String>,
+    /// Files of which something that was in view is no longer there, the latest found first.
+    pub outdated: Vec<Outdated>,
     /// Calls that show text which is no longer in its file.
     pub outdated_calls: HashSet<ExchangeId>,
 }
@@ -44,8 +46,10 @@ struct Source {
 pub fn gather(snapshot: &Snapshot, tuning: &Tuning) -> Passages {
     let edits = Edits::of(snapshot);
     let mut by_file: BTreeMap<Option<String>, Vec<Source>> = BTreeMap::new();
-    for (id, exchange) in snapshot.exchanges().filter(|(_, exchange)| exchange.result.in_view() && !holds_secrets(exchange)) {
-        for source in sources(id, exchange, &edits) {
+    for (id, exchange) in
+        snapshot.exchanges().filter(|(_, exchange)| exchange.result.in_view() && !holds_secrets(exchange))
+    {
+        for source in sources(id, exchange) {
             by_file.entry(source.quote.file.clone()).or_default().push(source);
         }
     }
@@ -54,29 +58,53 @@ pub fn gather(snapshot: &Snapshot, tuning: &Tuning) -> Passages {
         sources.sort_by_key(|source| std::cmp::Reverse(source.quote.stamp));
         let file = Check::of(snapshot, name.as_deref(), &sources, &edits);
         if let (Check::Deleted, Some(name)) = (&file, &name) {
-            passages.deleted.insert(name.clone());
+            passages.note_outdated(Outdated { file: name.clone(), deleted: true, found: snapshot.last_stamp });
         }
         passages.add(snapshot, &file, sources, tuning);
     }
+    for earlier in snapshot.memo.outdated.iter().filter(|earlier| is_still_news(snapshot, earlier, tuning)) {
+        passages.note_outdated(earlier.clone());
+    }
+    passages.outdated.retain(|outdated| !is_seen_anew(snapshot, outdated));
+    passages.outdated.sort_by_key(|outdated| !outdated.deleted);
+    passages.outdated.truncate(MOST_OUTDATED);
     passages
 }
 
-fn sources(id: ExchangeId, exchange: &Exchange, edits: &Edits) -> Vec<Source> {
+fn is_still_news(snapshot: &Snapshot, outdated: &Outdated, tuning: &Tuning) -> bool {
+    let mut since = snapshot.exchanges().rev().take_while(|(_, exchange)| exchange.result.stamp > outdated.found);
+    let is_back = since.any(|(_, exchange)| exchange.files_read().contains(&outdated.file.as_str()));
+    !is_back && snapshot.last_stamp.0 - outdated.found.0.min(snapshot.last_stamp.0) <= tuning.outdated_life
+}
+
+/// The agent's latest dealing with the file was to read all of it, and that text still holds.
+fn is_seen_anew(snapshot: &Snapshot, outdated: &Outdated) -> bool {
+    let mut touching = snapshot.exchanges().rev().map(|(_, exchange)| exchange);
+    let latest = touching.find(|exchange| exchange.touches.iter().any(|touch| touch.path == outdated.file));
+    let content = snapshot.files.get(&outdated.file).map(|file| &file.content);
+    matches!((latest, content), (Some(latest), Some(Content::Text(text))) if !text.is_empty() && latest.output.trim_end() == text.trim_end())
+}
+
+fn sources(id: ExchangeId, exchange: &Exchange) -> Vec<Source> {
     let result = &exchange.result;
-    let quote = |text: &str, file: Option<&str>| Quote { file: file.map(str::to_owned), ..Quote::new(&result.id, result.stamp, text) };
+    let quote = |text: &str, file: Option<&str>| Quote {
+        file: file.map(str::to_owned),
+        ..Quote::new(&result.id, result.stamp, text)
+    };
     let mut sources = Vec::new();
     for (at, touch) in exchange.touches.iter().enumerate().filter(|_| !exchange.is_error) {
         let is_spelt_out = |text: &&str| at < exchange.own_touches || exchange.call.spells_out(text);
         if let Some(text) = touch.action.written().filter(|text| !text.trim().is_empty()).filter(is_spelt_out) {
-            sources.push(Source { quote: Quote { written: true, ..quote(text, Some(&touch.path)) }, shown_by: id, in_call: true });
+            sources.push(Source {
+                quote: Quote { written: true, ..quote(text, Some(&touch.path)) },
+                shown_by: id,
+                in_call: true,
+            });
         }
     }
     let mut in_result = result.quotes().to_vec();
     if result.standing != Standing::Shortened && !exchange.is_note {
-        let mut files = exchange.files_read();
-        if files.is_empty() && exchange.shows.is_none() {
-            files = edits.files_edited_from(exchange);
-        }
+        let files = exchange.files_read();
         // Without the files themselves, nothing says where one ends and the next begins.
         if files.len() > 1 && exchange.shows.is_none() || files.is_empty() {
             in_result.push(quote(&exchange.output, None));
@@ -90,7 +118,9 @@ fn sources(id: ExchangeId, exchange: &Exchange, edits: &Edits) -> Vec<Source> {
 
 /// pi ends a partial read with a line such as `[Showing lines 1-80 of 200…]`.
 pub fn without_notice(output: &str) -> &str {
-    let is_notice = |line: &str| !line.contains('\n') && line.contains("line") && line.ends_with([']', ')']) && line.contains("offset=");
+    let is_notice = |line: &str| {
+        !line.contains('\n') && line.contains("line") && line.ends_with([']', ')']) && line.contains("offset=")
+    };
     let notice = output.rsplit_once("\n\n").filter(|(_, last)| is_notice(last));
     notice.map_or(output, |(text, _)| text)
 }
@@ -133,6 +163,12 @@ impl<'a> Check<'a> {
 }
 
 impl Passages {
+    fn note_outdated(&mut self, outdated: Outdated) {
+        if self.outdated.iter().all(|known| known.file != outdated.file) {
+            self.outdated.push(outdated);
+        }
+    }
+
     /// `sources` are those of one file, newest first.
     fn add(&mut self, snapshot: &Snapshot, check: &Check, sources: Vec<Source>, tuning: &Tuning) {
         let mut newer_lines: HashSet<String> = HashSet::new();
@@ -143,10 +179,11 @@ impl Passages {
                 continue;
             }
             let parts = check.parts(&quote);
-            let is_intact = matches!(&parts[..], [(_, only)] if only.lines().count() >= quote.text.trim().lines().count());
+            let is_intact =
+                matches!(&parts[..], [(_, only)] if only.lines().count() >= quote.text.trim().lines().count());
             let is_alone = in_call || quote.checked || exchange.files_read().len() <= 1;
-            if foldable && !is_intact && is_alone && !matches!(check, Check::Deleted) {
-                self.changed.extend(quote.file.clone());
+            if let Some(file) = quote.file.clone().filter(|_| foldable && !is_intact && is_alone) {
+                self.note_outdated(Outdated { file, deleted: false, found: snapshot.last_stamp });
             }
             if in_call && !is_intact {
                 self.outdated_calls.insert(shown_by);
@@ -156,7 +193,11 @@ impl Passages {
             for (line, part) in parts {
                 own_lines.extend(part.lines().filter(|line| is_telling(line)).map(str::to_owned));
                 if foldable {
-                    self.add_part(&Passage { quote: quote.with_text(part), shown_by, run: 0, line }, &newer_lines, tuning);
+                    self.add_part(
+                        &Passage { quote: quote.with_text(part), shown_by, run: 0, line },
+                        &newer_lines,
+                        tuning,
+                    );
                 }
             }
             newer_lines.extend(own_lines);

@@ -7,7 +7,7 @@ use super::snapshot::{ExchangeId, Item, Kind, Message, Snapshot, Standing};
 use super::timing::Offer;
 use crate::archive::{FRAME_TOKENS, quoting};
 use crate::plain;
-use crate::session::{Block, Quote, Rewrite, Stamp};
+use crate::session::{Block, Memo, Quote, Rewrite, Stamp};
 
 #[derive(Debug, PartialEq)]
 pub enum Change {
@@ -28,6 +28,7 @@ pub struct Plan {
     /// The last stamp before anything that the next fold is likely to change.
     pub settled: Option<Stamp>,
     pub title: String,
+    pub memo: Memo,
 }
 
 struct Builder<'a> {
@@ -51,7 +52,8 @@ pub fn build(snapshot: &Snapshot, layout: &Layout, mut notes: Notes, drops_image
             builder.add(&exchange.result, change, notes.texts.remove(&Holder::Result(id)), item);
         }
     }
-    let offer = Offer { saved: builder.before.saturating_sub(builder.after), rewritten: builder.after, ..builder.plan.offer };
+    let offer =
+        Offer { saved: builder.before.saturating_sub(builder.after), rewritten: builder.after, ..builder.plan.offer };
     Plan { offer, settled, title: notes.title, ..builder.plan }
 }
 
@@ -66,7 +68,8 @@ impl Builder<'_> {
             }
             Kind::Answer | Kind::Step(_) => {
                 let quotes = self.layout.words.get(&at).cloned().unwrap_or_default();
-                let calls: Vec<String> = self.layout.calls_of(at).map(|call| item.exchanges()[call].call.id.clone()).collect();
+                let calls: Vec<String> =
+                    self.layout.calls_of(at).map(|call| item.exchanges()[call].call.id.clone()).collect();
                 let shown_calls = item.exchanges().iter().filter(|exchange| exchange.result.in_view()).count();
                 let is_same = quotes == item.words() && calls.len() == shown_calls;
                 // An answer that is nothing but reasoning has no shorter form.
@@ -100,7 +103,8 @@ impl Builder<'_> {
         let tokens = tokens + note_tokens(&note);
         self.plan.offer.frees_images |= message.images > 0 && change.is_some();
         // An empty note withdraws the one before it.
-        let new_note = (note != message.note && change != Some(Change::Hide)).then(|| Change::Note(note.unwrap_or_default()));
+        let new_note =
+            (note != message.note && change != Some(Change::Hide)).then(|| Change::Note(note.unwrap_or_default()));
         let is_first_note = self.plan.changes.is_empty() && change.is_none() && item.is_prompt();
         self.plan.changes.extend(change.into_iter().chain(new_note).map(|change| (message.id.clone(), change)));
         if !self.plan.changes.is_empty() {

@@ -3,8 +3,18 @@
 use super::snapshot::Exchange;
 
 const NAMES: [&str; 12] = [
-    ".envrc", ".npmrc", ".pypirc", ".netrc", ".pgpass", ".htpasswd", ".git-credentials", ".dev.vars", "auth.json", "credentials",
-    "kubeconfig", "secrets",
+    ".envrc",
+    ".npmrc",
+    ".pypirc",
+    ".netrc",
+    ".pgpass",
+    ".htpasswd",
+    ".git-credentials",
+    ".dev.vars",
+    "auth.json",
+    "credentials",
+    "kubeconfig",
+    "secrets",
 ];
 const ENDINGS: [&str; 9] = [".env", ".pem", ".key", ".p12", ".pfx", ".jks", ".tfvars", ".tfstate", ".secret"];
 const FOLDERS: [&str; 6] = [".ssh", ".aws", ".gnupg", ".kube", ".docker", ".secrets"];
@@ -20,11 +30,13 @@ pub fn is_secret_file(path: &str) -> bool {
         || ["id_rsa", "id_ed25519", "id_ecdsa", "id_dsa"].contains(&name)
         || ENDINGS.iter().any(|ending| name.ends_with(ending))
         || path.split('/').any(|folder| FOLDERS.contains(&folder))
-        || is_data && ["secret", "credential", "service-account", "service_account"].iter().any(|word| name.contains(word))
+        || is_data
+            && ["secret", "credential", "service-account", "service_account"].iter().any(|word| name.contains(word))
 }
 
 pub fn holds_secrets(exchange: &Exchange) -> bool {
-    let words = || exchange.call.command().into_iter().flat_map(|command| command.split([' ', ';', '|', '&', '\n', '"', '\'']));
+    let words =
+        || exchange.call.command().into_iter().flat_map(|command| command.split([' ', ';', '|', '&', '\n', '"', '\'']));
     let prints_environment = words().any(|word| word == "printenv") || words().next() == Some("env");
     prints_environment
         || words().any(|word| word.contains('.') && is_secret_file(word.trim_end_matches('*')))

@@ -10,16 +10,45 @@ use crate::plain;
 
 /// Hints only: a sentence that they miss still competes by its place.
 const WARNING_HINTS: [&str; 34] = [
-    "warning", "caution", "careful", "caveat", "note:", "note that", "important", "disabled", "switched off", "turned off",
-    "skipped", "temporar", "workaround", "not yet", "untested", "not tested", "did not", "didn't", "could not", "couldn't",
-    "cannot", "can't", "must ", "do not ", "don't ", "still fail", "risk", "breaking", "⚠", "注意", "警告", "achtung",
-    "attention", "внимание",
+    "warning",
+    "caution",
+    "careful",
+    "caveat",
+    "note:",
+    "note that",
+    "important",
+    "disabled",
+    "switched off",
+    "turned off",
+    "skipped",
+    "temporar",
+    "workaround",
+    "not yet",
+    "untested",
+    "not tested",
+    "did not",
+    "didn't",
+    "could not",
+    "couldn't",
+    "cannot",
+    "can't",
+    "must ",
+    "do not ",
+    "don't ",
+    "still fail",
+    "risk",
+    "breaking",
+    "⚠",
+    "注意",
+    "警告",
+    "achtung",
+    "attention",
+    "внимание",
 ];
 const DECISION_HINTS: [&str; 10] =
     ["because", "cause", "decid", "decision", "chose", "instead", "found", "the problem", "the issue", "the bug"];
-const INTENT_HINTS: [&str; 12] = [
-    "let me", "let's", "i'll", "i’ll", "i will", "i need to", "i'm going", "i’m ", "now i", "now ", "next,", "next i",
-];
+const INTENT_HINTS: [&str; 12] =
+    ["let me", "let's", "i'll", "i’ll", "i will", "i need to", "i'm going", "i’m ", "now i", "now ", "next,", "next i"];
 
 /// Less than this, such as "Done.", tells nothing by itself.
 const TELLING_BYTES: usize = 40;
@@ -61,7 +90,8 @@ pub fn is_item(line: &str) -> bool {
     let bare = line.trim_start_matches(['*', '#', ' ', '(']);
     let label = bare.split([')', ':', '.', '—', '、']).next().filter(|label| label.len() < bare.len());
     let last_word = label.filter(|label| label.len() < 14).and_then(|label| label.split_whitespace().next_back());
-    let is_label = |word: &str| word.len() == 1 && word.starts_with(|c: char| c.is_ascii_uppercase() || c.is_ascii_digit());
+    let is_label =
+        |word: &str| word.len() == 1 && word.starts_with(|c: char| c.is_ascii_uppercase() || c.is_ascii_digit());
     bullet(line).is_some() || last_word.is_some_and(|word| is_label(word.trim_matches('*')))
 }
 
@@ -83,7 +113,9 @@ pub fn sentences(text: &str) -> Vec<Sentence> {
             let sentence = &line[range.clone()];
             let weight = match weigh(sentence) {
                 _ if is_layout => Weight::Layout,
-                weight if place == 0 && is_item(bare) => weight.max(if offers_choice { Weight::Choice } else { Weight::Specific }),
+                weight if place == 0 && is_item(bare) => {
+                    weight.max(if offers_choice { Weight::Choice } else { Weight::Specific })
+                }
                 weight => weight,
             };
             found.push(Sentence { range: start + range.start..start + range.end, weight });

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::timing::Gauge;
 use crate::archive::order::Part;
-use crate::session::{Action, Call, Quote, Rewrite, Stamp, Touch};
+use crate::session::{Action, Call, Memo, Quote, Rewrite, Stamp, Touch};
 
 pub struct Snapshot {
     pub gauge: Gauge,
@@ -16,6 +16,9 @@ pub struct Snapshot {
     pub files: BTreeMap<String, File>,
     /// The files that have changed since the last fold, by whatever means.
     pub changed_on_disk: Vec<String>,
+    /// As of the last fold.
+    pub memo: Memo,
+    pub last_stamp: Stamp,
     /// Tools and message types that the user has exempted.
     pub exempt: Vec<String>,
     /// The handle that this fold would get.
@@ -72,7 +75,9 @@ pub struct Item {
 
 pub enum Kind {
     Prompt,
-    Extension { custom_type: String },
+    Extension {
+        custom_type: String,
+    },
     /// A summary or a `!` command, which pi takes no edit of.
     Fixed,
     Answer,
@@ -99,6 +104,8 @@ pub struct Exchange {
     pub own_touches: usize,
     /// The files that the result was seen to hold or write as it arrived. None if none could be read.
     pub shows: Option<Vec<String>>,
+    /// Files that it names and that the agent went on to edit by text from its result.
+    pub edited_from: Vec<String>,
     /// A fold's note or a fork's reply.
     pub is_note: bool,
     /// It has to stay if any other call of its response does.
@@ -158,10 +165,6 @@ impl Exchange {
         crate::plain::tokens(self.call.arguments.to_string().len() + self.call.name.len())
     }
 
-    pub fn whole_tokens(&self) -> u32 {
-        self.call_tokens() + self.result.tokens
-    }
-
     pub fn changes_files(&self) -> bool {
         self.touches.iter().any(|touch| touch.action.changes_file())
     }
@@ -170,7 +173,7 @@ impl Exchange {
     pub fn files_read(&self) -> Vec<&str> {
         let read = self.touches.iter().filter(|touch| match &self.shows {
             Some(shown) => !touch.action.changes_file() && shown.contains(&touch.path),
-            None => matches!(touch.action, Action::Read { .. }),
+            None => matches!(touch.action, Action::Read { .. }) || self.edited_from.contains(&touch.path),
         });
         let mut names: Vec<&str> = read.filter(|_| !self.is_error).map(|touch| touch.path.as_str()).collect();
         names.sort_unstable();

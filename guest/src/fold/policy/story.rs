@@ -15,8 +15,26 @@ use crate::session::Quote;
 
 /// With these a prompt points into a list. Numbers and single capitals do so in any language.
 const POINTER_HINTS: [&str; 20] = [
-    "first", "second", "third", "fourth", "fifth", "last", "next", "rest", "remaining", "other", "both", "all", "option",
-    "step", "item", "continue", "proceed", "yes", "ok", "go",
+    "first",
+    "second",
+    "third",
+    "fourth",
+    "fifth",
+    "last",
+    "next",
+    "rest",
+    "remaining",
+    "other",
+    "both",
+    "all",
+    "option",
+    "step",
+    "item",
+    "continue",
+    "proceed",
+    "yes",
+    "ok",
+    "go",
 ];
 /// A longer prompt says what it wants by itself.
 const POINTER_BYTES: usize = 300;
@@ -154,14 +172,20 @@ fn findings(snapshot: &Snapshot, tuning: &Tuning) -> Story {
     let remarks = remarks(snapshot);
     let oldest = snapshot.start_of_run(tuning.finding_runs);
     let mut candidates = Vec::new();
-    for (number, remark) in remarks.iter().enumerate().filter(|(_, remark)| remark.item >= oldest && !remark.is_last_word) {
+    for (number, remark) in
+        remarks.iter().enumerate().filter(|(_, remark)| remark.item >= oldest && !remark.is_last_word)
+    {
         // An answer has summed up the rest.
         let least = if remark.is_answered { Weight::Decision } else { Weight::Plain };
         let telling = sentences::sentences(&remark.words.text).into_iter().filter(|sentence| {
             let is_chatter = sentence.weight == Weight::Plain && sentence.range.len() < 40;
             sentence.weight >= least && !is_chatter
         });
-        candidates.extend(telling.map(|sentence| Finding { remark: number, range: sentence.range, weight: sentence.weight }));
+        candidates.extend(telling.map(|sentence| Finding {
+            remark: number,
+            range: sentence.range,
+            weight: sentence.weight,
+        }));
     }
     candidates.sort_by_key(|finding| std::cmp::Reverse((finding.weight.min(Weight::Warning), finding.remark)));
     let mut room = tuning.findings.room(snapshot.usable());

@@ -86,7 +86,8 @@ impl Gauge {
         if offer.saved < tuning.least_saving {
             return Some(Reason::TooLittle);
         }
-        let cost = if self.cache_is_cold { 0.0 } else { (self.prices.write - self.prices.read) * f64::from(offer.rewritten) };
+        let cost =
+            if self.cache_is_cold { 0.0 } else { (self.prices.write - self.prices.read) * f64::from(offer.rewritten) };
         let gain = self.prices.read * f64::from(offer.saved) * self.horizon(moment, tuning);
         (cost > gain).then_some(Reason::WouldNotRepay)
     }

@@ -109,11 +109,15 @@ pub struct Tuning {
     pub failures: usize,
     /// For other extensions' messages, which may be standing rules.
     pub extension_messages: Budget,
+    /// How many things that found no room in these the record goes on naming.
+    pub omissions: usize,
 
     /// For passages of the files in use.
     pub passages: Budget,
     /// Bytes to a passage: about a function, and the unit that stays or goes.
     pub passage_bytes: usize,
+    /// Stamps for which the record goes on saying that a file has changed, unless it is read again.
+    pub outdated_life: u32,
     /// The least worth per token for which a passage stays.
     pub least_worth: f64,
     /// A read is weaker evidence of edits to come than an edit, which counts 1.
@@ -161,8 +165,10 @@ impl Default for Tuning {
             outcome_bytes: 400,
             failures: 3,
             extension_messages: Budget::new(3000, 0.08),
+            omissions: 40,
             passages: Budget::new(24_000, 0.2),
             passage_bytes: 500,
+            outdated_life: 60,
             least_worth: 1.2e-5,
             read_weight: 0.2,
             settling: 8.0,
