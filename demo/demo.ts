@@ -42,6 +42,7 @@ const CONVERSATION: Record<string, Part[][]> = {
   "Why is the cart total wrong?": [
     call("read", { path: "cart.js" }),
     build,
+    build,
     say("total() ignores quantities.\nA) Multiply in total().\nB) Store one row per unit.\nWhich do you want?"),
   ],
   A: [
@@ -51,14 +52,15 @@ const CONVERSATION: Record<string, Part[][]> = {
       "  for (const item of items) sum += item.price * item.count;",
     ),
     build,
-    call("bash", { command: "echo Opened pull request '#'4711" }),
+    call("bash", { command: "node open-pr.mjs" }),
     build,
-    build,
+    call("bash", { command: "git status --short" }),
+    call("bash", { command: "git diff --stat" }),
     build,
     say("Done: the total now counts quantities."),
   ],
   "What was the very first build error?": [
-    call("recall", { query: "error port number", limit: 1 }),
+    call("recall", { query: '"port must be"', limit: 1 }),
     say("It was E4102: port must be a number."),
   ],
 };
@@ -73,7 +75,12 @@ function show({ role, value, texts, tokens }: Block): string {
 
 const provider = await new Provider().listen();
 const home = new Home(provider);
-home.repository({ "build.mjs": BUILD, "config.json": '{ "port": "8080" }\n', "cart.js": CART });
+home.repository({
+  "build.mjs": BUILD,
+  "config.json": '{ "port": "8080" }\n',
+  "cart.js": CART,
+  "open-pr.mjs": 'console.log("Opened pull request #4711")',
+});
 provider.script.push(...Object.values(CONVERSATION).flat());
 
 try {
@@ -82,7 +89,7 @@ try {
   const sizes = provider.requests.map((request) => request.bill.tokens);
   const folded = sizes.findLastIndex((size, at) => size < (sizes[at - 1] ?? 0));
   assert.ok(folded > 0, "auto-fold has acted");
-  assert.match(provider.last.text, /af-\w+ t2 bash: error: E4102/);
+  assert.ok(/af-\w+ t2 bash: error: E4102/.test(provider.last.text), provider.last.text.slice(-500));
 
   console.log("pi, with a scripted model that never folds. The last request, as the model gets it:\n");
   for (const block of provider.last.blocks) if (block.message >= 0) console.log(show(block));

@@ -142,7 +142,8 @@ impl Branch {
     }
 
     pub fn results_of(&self, response: usize) -> impl Iterator<Item = usize> + '_ {
-        let turn = (response + 1..self.slots.len()).take_while(|&at| !self.slots[at].role.is_response());
+        let end = if self.slots[response].role.is_response() { self.slots.len() } else { response };
+        let turn = (response + 1..end).take_while(|&at| !self.slots[at].role.is_response());
         turn.filter(move |&at| self.slots[at].call == Some(response))
     }
 

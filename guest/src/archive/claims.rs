@@ -1,7 +1,7 @@
 //! Folds and unfolds, as claims on the messages of a branch.
 //!
-//! A message belongs to the fold that first took from it. A later auto-fold may shorten it further,
-//! but does so in that owner's name, so that unfolding the owner brings all of it back.
+//! A response and its results belong to the fold that first took from them. A later auto-fold may shorten them further,
+//! but does so in that owner's name, so that unfolding the owner brings all of them back.
 
 use super::Branch;
 use super::slot::{Beside, Claim, Note};
@@ -26,11 +26,12 @@ impl Branch {
             self.upgrade_claims(thread, span, &mut claims);
         }
         claims.sort_by_key(|&(slot, _)| slot);
-        for &(slot, claim) in &claims {
-            let earlier = self.slots[slot].claims.iter().rfind(|(owner, _)| !self.threads[*owner].unfolded);
-            let owner = earlier.filter(|_| kind == ThreadKind::AutoFold).map_or(thread, |&(owner, _)| owner);
-            if owner == thread {
-                self.threads[thread].members.push(slot);
+        let owner = |slot| self.step_owner(slot).filter(|_| kind == ThreadKind::AutoFold).unwrap_or(thread);
+        let owners: Vec<usize> = claims.iter().map(|&(slot, _)| owner(slot)).collect();
+        for (&(slot, claim), owner) in claims.iter().zip(owners) {
+            let members = &mut self.threads[owner].members;
+            if let Err(place) = members.binary_search(&slot) {
+                members.insert(place, slot);
             }
             self.slots[slot].claims.push((owner, claim));
         }
@@ -42,6 +43,13 @@ impl Branch {
                 self.set_note(slot, Some(Note::Stored(Beside { thread, index })));
             }
         }
+    }
+
+    /// The newest fold with a claim on this message, its call or the other results of that.
+    pub fn step_owner(&self, at: usize) -> Option<usize> {
+        let first = self.slots[at].call.unwrap_or(at);
+        let claims = [first].into_iter().chain(self.results_of(first)).flat_map(|slot| &self.slots[slot].claims);
+        claims.map(|&(owner, _)| owner).filter(|&owner| !self.threads[owner].unfolded).max()
     }
 
     fn claims_of(&mut self, thread: usize, span: &Span) -> Vec<(usize, Claim)> {

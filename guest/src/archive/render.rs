@@ -28,7 +28,7 @@ impl Branch {
     /// What a fold has left of a message, less what others have since edited at its source.
     pub fn rewrite(&self, at: usize) -> Option<Rewrite> {
         let Shape::Rewritten(beside) = self.slots[at].form.shape else { return None };
-        let mut rewrite: Rewrite = serde_json::from_value(self.beside(beside, "rewrites")).unwrap_or_default();
+        let mut rewrite: Rewrite = serde_json::from_value(self.beside(beside, "rewrites")).ok()?;
         let folded_at = self.threads[beside.thread].row;
         rewrite.quotes.retain(|quote| {
             let source = self.log.row(&quote.from).and_then(|row| self.slot_of(row));
@@ -129,7 +129,8 @@ impl Branch {
             Shape::Cut(_) => self.cut(at, blocks),
             Shape::Stub(thread) => record(say!("archived-in", handle = self.threads[thread].handle)),
             Shape::Rewritten(_) => {
-                let rewrite = self.rewrite(at).unwrap_or_default();
+                // A damaged record must not part a call from its result.
+                let Some(rewrite) = self.rewrite(at) else { return blocks };
                 if slot.role == Role::Result {
                     record(quoting::passages(&rewrite.quotes))
                 } else {

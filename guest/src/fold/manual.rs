@@ -11,7 +11,7 @@ use crate::archive::{Branch, PASTE_CHARS, Shape, ThreadKind};
 use crate::ports::Reply;
 use crate::reply::given;
 use crate::session::record::{About, Span};
-use crate::session::{Record, Role, Stamp, new_handle};
+use crate::session::{Record, Role, Stamp, by_position, new_handle};
 use crate::{plain, words};
 
 /// A longer note would save little.
@@ -111,7 +111,7 @@ pub fn fold(line: &Line, request: &Request, siblings: &mut Siblings) -> Result<(
         ..Span::default()
     };
     let mut details = Record::Fold(span).wrapped();
-    details["rewrites"] = remains.rewrites.iter().map(|(_, rewrite)| serde_json::json!(rewrite)).collect();
+    details["rewrites"] = by_position(remains.rewrites.iter().map(|(_, rewrite)| rewrite));
     details["label"] = label.as_str().into();
     let text = lines.into_iter().flatten().collect::<Vec<_>>().join("\n");
     Ok((Reply { details: Some(details.to_string()), terminate: was_requested(&branch), ..Reply::text(text) }, label))

@@ -60,9 +60,12 @@ impl Remains {
         }
         let sealed = branch.body(at).sealed_calls;
         let mut calls = Vec::new();
-        for result in branch.results_of(at).filter(|&result| branch.in_view(result)) {
+        for result in branch.results_of(at) {
             let call = branch.body(result).call_id;
-            if calls.is_empty() || sealed.contains(&call) {
+            if !branch.in_view(result) {
+                // Its call goes, so no unfold of another thread may bring it back.
+                self.hide.push(result);
+            } else if calls.is_empty() || sealed.contains(&call) {
                 calls.push(call);
                 self.hide.retain(|&hidden| hidden != result);
                 self.stub.push(result);

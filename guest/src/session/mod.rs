@@ -17,6 +17,6 @@ pub use body::{Block, Body, Call, succeeded};
 pub use log::{Head, Kind, Log, Role};
 pub use memory::MemoryEntries;
 pub use record::Record;
-pub use rewrite::{Memo, Omission, Outdated, Quote, Rewrite};
+pub use rewrite::{Memo, Omission, Outdated, Quote, Rewrite, by_position};
 pub use thinking::{is_bound_thinking, speaks_anthropic};
 pub use touch::{Action, Touch};

@@ -105,7 +105,7 @@ pub struct About {
 }
 
 /// What a fold takes out of view. Entries are named by id. Beside the record are `rewrites` and
-/// `notes`, in the order of the lists here, and an auto-fold's `memo`.
+/// `notes`, by position in the lists here, and an auto-fold's `memo`.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Span {
     pub handle: String,

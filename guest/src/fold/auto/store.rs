@@ -6,7 +6,7 @@ use crate::fold::policy::{Change, Plan};
 use crate::fold::{Line, tokens};
 use crate::ports::PortError;
 use crate::session::record::{About, Rewritten, Span};
-use crate::session::{Record, Rewrite};
+use crate::session::{Record, Rewrite, by_position};
 
 pub fn rewritten(id: &str, rewrite: &Rewrite) -> Rewritten {
     let mut quotes: Vec<String> =
@@ -45,7 +45,7 @@ pub fn store(line: &Line, handle: String, plan: Plan, cache_is_cold: bool) -> Re
     }
     line.branch.borrow_mut().append(
         &Record::AutoFold(span),
-        vec![("rewrites", json!(rewrites)), ("notes", json!(notes)), ("memo", json!(plan.memo))],
+        vec![("rewrites", by_position(rewrites)), ("notes", by_position(notes)), ("memo", json!(plan.memo))],
     )
 }
 
@@ -54,7 +54,7 @@ fn about(line: &Line, plan: &Plan) -> About {
     let branch = line.branch.borrow();
     let taken = plan.changes.iter().filter(|(_, change)| !matches!(change, Change::Note(_)));
     let members: Vec<usize> =
-        taken.filter_map(|(id, _)| branch.slot_named(id)).filter(|&at| branch.owner(at).is_none()).collect();
+        taken.filter_map(|(id, _)| branch.slot_named(id)).filter(|&at| branch.step_owner(at).is_none()).collect();
     let stamp = |at: Option<&usize>| at.map_or(branch.last_stamp, |&at| branch.slots[at].turn);
     let slots = members.first().map_or(0, |first| *first)..members.last().map_or(0, |last| last + 1);
     About {

@@ -51,9 +51,10 @@ pub fn check_order(view: &[Value], branch: &[&Value]) -> Result<(), String> {
         }
         let place = logged.iter().position(|original| original["timestamp"] == message["timestamp"]);
         let logged_before = place.and_then(|place| place.checked_sub(1)).and_then(|place| kind(logged[place]));
+        let follows_extension = view.windows(2).any(|two| two[0]["role"] == "custom" && two[1] == *message);
         let must_match = match kind(message) {
             Some(Kind::User) => true,
-            Some(Kind::Answer | Kind::Calls) => kind(before) == Some(Kind::Answer),
+            Some(Kind::Answer | Kind::Calls) => kind(before) == Some(Kind::Answer) && !follows_extension,
             _ => false,
         };
         if must_match && kind(before) != logged_before {
