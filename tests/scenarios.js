@@ -80,7 +80,7 @@ export const SCENARIOS = {
   ),
   "auto-folds": scenario(
     [prompt("Work.", ...Array.from({ length: 50 }, (_, n) => think("hmm", run(`step${n}`, 300))))],
-    { shows: /a record[^]*a record[^]*step49/, hides: /step3 output line\nstep3/ },
+    { shows: /a record.*work in t2-t\d+ archived[^]*step49/, hides: /step3 output line\nstep3/ },
   ),
   "a fork and two questions": scenario(
     [

@@ -61,3 +61,21 @@ test("with the package removed, the session runs in plain pi", async (t) => {
   await w.prompt("Hello?");
   assert.match(w.seen, /noted-zebra[^]*Hello\?$/);
 });
+
+test("format 2 opens whole, with the package and without", async (t) => {
+  const folder = join(PACKAGE, "tests/fixtures/format-2");
+  for (const without of [false, true]) {
+    const w = await world(t, { without, before: (home) => cpSync(folder, home.agent, { recursive: true }) });
+    const file = join(w.home.agent, "session.jsonl");
+    await w.restart({ file, rewrite: ([header, ...rest]) => [header.replace("/project", w.home.cwd), ...rest] });
+    const before = readFileSync(file, "utf8");
+    await w.prompt("Hello?");
+    assert.match(w.seen, /noted-zebra[^]*kept-answer-zebra[^]*open-zebra[^]*a record[^]*written_zebra[^]*finding-zebra/);
+    assert.doesNotMatch(w.seen, /(windowed|folded|forked|auto)-zebra/);
+    if (without) continue;
+    const found = await w.use("recall", { query: "zebra" });
+    for (const what of ["windowed", "folded", "forked", "auto"])
+      assert.match(found, new RegExp(`^${FOUND[what]}-.{8} t\\d+ run: ${what}-zebra$`, "m"));
+    assert.ok(readFileSync(file, "utf8").startsWith(before));
+  }
+});

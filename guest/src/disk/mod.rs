@@ -63,8 +63,14 @@ impl Disk {
 
     pub fn effect(&self, call: &Call) -> Effect {
         let uses = call.touches();
+        // What a command merely produces or removes, such as an ignored log, is not in use.
+        let is_used = |action: &Action| match action {
+            Action::Name => false,
+            Action::Change | Action::Delete => call.command().is_none(),
+            _ => true,
+        };
         let mut files: Vec<String> =
-            uses.iter().filter(|used| used.action != Action::Name).map(|used| self.paths.name(&used.path)).collect();
+            uses.iter().filter(|used| is_used(&used.action)).map(|used| self.paths.name(&used.path)).collect();
         files.dedup();
         let confined =
             matches!(call.name.as_str(), "edit" | "write") && uses.iter().any(|used| used.action.changes_file());
