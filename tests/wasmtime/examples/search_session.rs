@@ -11,22 +11,42 @@ use wasmtime::{Result, error::Context};
 
 fn main() -> Result<()> {
     let mut args = env::args().skip(1);
-    let file = args.next().context("usage: search_session SESSION.jsonl [QUERY]")?;
+    let file = args
+        .next()
+        .context("usage: search_session SESSION.jsonl [QUERY]")?;
     let session = Session::parse(&fs::read(&file).with_context(|| format!("cannot read {file}"))?)?;
 
     // The side folder has the transcripts of forks that a crash cut off.
-    let side_files = fs::read_dir(Path::new(&file).with_extension("episodes")).into_iter().flatten().flatten();
-    let transcripts =
-        side_files.map(|entry| entry.path()).filter(|path| path.extension().is_some_and(|ending| ending == "jsonl"));
-    let files =
-        transcripts.filter_map(|path| Some((path.file_name()?.to_str()?.to_owned(), fs::read_to_string(&path).ok()?)));
+    let side_files = fs::read_dir(Path::new(&file).with_extension("episodes"))
+        .into_iter()
+        .flatten()
+        .flatten();
+    let transcripts = side_files
+        .map(|entry| entry.path())
+        .filter(|path| path.extension().is_some_and(|ending| ending == "jsonl"));
+    let files = transcripts.filter_map(|path| {
+        Some((
+            path.file_name()?.to_str()?.to_owned(),
+            fs::read_to_string(&path).ok()?,
+        ))
+    });
 
-    let mut pleat = Compiled::built()?.open(Host { session, files: files.collect(), ..Host::default() })?;
-    for thread in pleat.views(|views, store| views.call_episodes(store))?.threads {
+    let mut pleat = Compiled::built()?.open(Host {
+        session,
+        files: files.collect(),
+        ..Host::default()
+    })?;
+    for thread in pleat
+        .views(|views, store| views.call_episodes(store))?
+        .threads
+    {
         println!("{} {}: {}", thread.handle, thread.summary, thread.title);
     }
     if let Some(query) = args.next() {
-        println!("\n{}", pleat.text_of("recall", &json!({ "query": query, "limit": 200 }))?);
+        println!(
+            "\n{}",
+            pleat.text_of("recall", &json!({ "query": query, "limit": 200 }))?
+        );
     }
     Ok(())
 }

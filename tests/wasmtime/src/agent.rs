@@ -7,7 +7,9 @@ use serde_json::{Value, json};
 use wasmtime::Result;
 
 use crate::context;
-use crate::wit::hooks::{Arrival, Compaction, CompactionChoice, CompactionReason, Draft, ResultArrival};
+use crate::wit::hooks::{
+    Arrival, Compaction, CompactionChoice, CompactionReason, Draft, ResultArrival,
+};
 use crate::wit::model::{ModelInfo, Prices, Response};
 use crate::wit::session::Delivery;
 use crate::wit::tools::ToolState;
@@ -28,7 +30,11 @@ pub struct Agent<'a> {
 
 /// A host with a paid model that binds its thinking, and the tools `run` and `write`.
 pub fn host(window: u32) -> Host {
-    let prices = Prices { input: 3.0, cache_read: 0.3, cache_write: 3.75 };
+    let prices = Prices {
+        input: 3.0,
+        cache_read: 0.3,
+        cache_write: 3.75,
+    };
     let (provider, id, base_url) = ("scripted".into(), "claude-scripted".into(), String::new());
     let model = ModelInfo {
         provider,
@@ -41,8 +47,18 @@ pub fn host(window: u32) -> Host {
         cache_life_ms: None,
         appends_system: false,
     };
-    let tools = ["run", "write"].map(|name| ToolState { name: name.into(), ours: false, active: true }).to_vec();
-    Host { model: Some(model), tools, ..Host::default() }
+    let tools = ["run", "write"]
+        .map(|name| ToolState {
+            name: name.into(),
+            ours: false,
+            active: true,
+        })
+        .to_vec();
+    Host {
+        model: Some(model),
+        tools,
+        ..Host::default()
+    }
 }
 
 fn text(text: impl Into<String>) -> Value {
@@ -50,13 +66,22 @@ fn text(text: impl Into<String>) -> Value {
 }
 
 fn response(content: Vec<Value>) -> Value {
-    let stop = if content.iter().any(|block| block["type"] == "toolCall") { "toolUse" } else { "stop" };
+    let stop = if content.iter().any(|block| block["type"] == "toolCall") {
+        "toolUse"
+    } else {
+        "stop"
+    };
     json!({ "role": "assistant", "content": content, "api": "scripted", "model": "claude-scripted", "stopReason": stop })
 }
 
 impl<'a> Agent<'a> {
     pub fn start(compiled: &'a Compiled, host: Host) -> Result<Self> {
-        Ok(Self { compiled, pleat: compiled.open(host)?, discards_drafts: false, turn_times: None })
+        Ok(Self {
+            compiled,
+            pleat: compiled.open(host)?,
+            discards_drafts: false,
+            turn_times: None,
+        })
     }
 
     /// Only the session and the files survive.
@@ -73,13 +98,20 @@ impl<'a> Agent<'a> {
 
     pub fn jump(&mut self, row: usize) -> Result<()> {
         self.pleat.host().session.leaf = Some(row);
-        self.pleat.hooks(|hooks, store| hooks.call_branch_changed(store))
+        self.pleat
+            .hooks(|hooks, store| hooks.call_branch_changed(store))
     }
 
     /// Lets background work end, and starts a run if the component has asked for one.
     pub fn idle(&mut self, model: &mut Model) -> Result<()> {
         self.serve(model)?;
-        if self.pleat.host().notices.iter().any(|notice| matches!(notice.1, Delivery::StartRun)) {
+        if self
+            .pleat
+            .host()
+            .notices
+            .iter()
+            .any(|notice| matches!(notice.1, Delivery::StartRun))
+        {
             return self.run(None, model);
         }
         self.store_notices();
@@ -87,38 +119,55 @@ impl<'a> Agent<'a> {
     }
 
     pub fn run(&mut self, prompt: Option<&str>, model: &mut Model) -> Result<()> {
-        self.pleat.hooks(|hooks, store| hooks.call_run_starts(store, prompt.is_some()))?;
+        self.pleat
+            .hooks(|hooks, store| hooks.call_run_starts(store, prompt.is_some()))?;
         if let Some(prompt) = prompt {
-            self.store_stamped(json!({ "role": "user", "content": [text(prompt)] }), Arrival::User(prompt.into()))?;
+            self.store_stamped(
+                json!({ "role": "user", "content": [text(prompt)] }),
+                Arrival::User(prompt.into()),
+            )?;
         }
         loop {
             let began = Instant::now();
             let goes_on = self.turn(model)?;
-            self.turn_times.iter_mut().for_each(|times| times.push(began.elapsed()));
+            self.turn_times
+                .iter_mut()
+                .for_each(|times| times.push(began.elapsed()));
             if !goes_on {
                 break;
             }
         }
-        self.pleat.hooks(|hooks, store| hooks.call_run_settles(store))?;
+        self.pleat
+            .hooks(|hooks, store| hooks.call_run_settles(store))?;
         self.idle(model)
     }
 
     fn turn(&mut self, model: &mut Model) -> Result<bool> {
         self.store_notices();
-        let lags = self.pleat.hooks(|hooks, store| hooks.call_request_starts(store))?;
-        let content =
-            model(&if self.turn_times.is_some() { Vec::new() } else { context::request(&mut self.pleat, lags)? });
+        let lags = self
+            .pleat
+            .hooks(|hooks, store| hooks.call_request_starts(store))?;
+        let content = model(&if self.turn_times.is_some() {
+            Vec::new()
+        } else {
+            context::request(&mut self.pleat, lags)?
+        });
         self.serve(model)?;
         let has_thinking = content.iter().any(|block| block["type"] == "thinking");
-        let mut wants_end = self.pleat.hooks(|hooks, store| hooks.call_response_ends(store, has_thinking))?;
+        let mut wants_end = self
+            .pleat
+            .hooks(|hooks, store| hooks.call_response_ends(store, has_thinking))?;
         self.store(response(content.clone()));
         let calls = content.iter().filter(|block| block["type"] == "toolCall");
-        let results = calls.map(|call| run_tool(&mut self.pleat, call, model)).collect::<Result<Vec<_>>>()?;
+        let results = calls
+            .map(|call| run_tool(&mut self.pleat, call, model))
+            .collect::<Result<Vec<_>>>()?;
         let goes_on = results.iter().any(|(_, terminate)| !terminate);
         for (result, _) in results {
-            let text_bytes =
-                context::blocks(&result).iter().filter_map(|block| block["text"].as_str().map(str::len)).sum::<usize>()
-                    as u32;
+            let text_bytes = context::blocks(&result)
+                .iter()
+                .filter_map(|block| block["text"].as_str().map(str::len))
+                .sum::<usize>() as u32;
             let call_id = result["toolCallId"].as_str().unwrap_or_default().to_owned();
             if result["isError"] != true {
                 let text: Vec<_> = context::blocks(&result)
@@ -129,12 +178,22 @@ impl<'a> Agent<'a> {
                     hooks.call_result_arrives(store, &call_id, &text.join("\n"), &pack(&json!([])))
                 })?;
             }
-            wants_end |= self.store_stamped(result, Arrival::ToolResult(ResultArrival { call_id, text_bytes }))?;
+            wants_end |= self.store_stamped(
+                result,
+                Arrival::ToolResult(ResultArrival {
+                    call_id,
+                    text_bytes,
+                }),
+            )?;
         }
         if wants_end {
-            let drafts = self.pleat.hooks(|hooks, store| hooks.call_turn_ends(store, false))?;
+            let drafts = self
+                .pleat
+                .hooks(|hooks, store| hooks.call_turn_ends(store, false))?;
             if !std::mem::take(&mut self.discards_drafts) {
-                drafts.into_iter().try_for_each(|draft| self.store_draft(draft))?;
+                drafts
+                    .into_iter()
+                    .try_for_each(|draft| self.store_draft(draft))?;
             }
         }
         Ok(goes_on)
@@ -142,20 +201,33 @@ impl<'a> Agent<'a> {
 
     /// `kept` is the summary and first kept entry to use if the component lets the host summarise.
     pub fn compact(&mut self, kept: Option<(&str, &str)>) -> Result<()> {
-        match (self.pleat.hooks(|hooks, store| hooks.call_compaction_starts(store, CompactionReason::Manual))?, kept) {
+        match (
+            self.pleat.hooks(|hooks, store| {
+                hooks.call_compaction_starts(store, CompactionReason::Manual)
+            })?,
+            kept,
+        ) {
             (CompactionChoice::Rollover(window), _) => self.store_draft(Draft::Rollover(window))?,
             (CompactionChoice::Proceed, Some((summary, id))) => {
                 self.store_compaction(json!({ "summary": summary, "firstKeptEntryId": id }))
             }
-            _ => return self.pleat.hooks(|hooks, store| hooks.call_compaction_failed(store)),
+            _ => {
+                return self
+                    .pleat
+                    .hooks(|hooks, store| hooks.call_compaction_failed(store));
+            }
         }
-        self.pleat.hooks(|hooks, store| hooks.call_compacted(store, false))?;
+        self.pleat
+            .hooks(|hooks, store| hooks.call_compacted(store, false))?;
         self.store_notices();
         Ok(())
     }
 
     fn serve(&mut self, model: &mut Model) -> Result<()> {
-        while self.pleat.serve_one(&mut |pleat, work| serve(pleat, work, model))? {}
+        while self
+            .pleat
+            .serve_one(&mut |pleat, work| serve(pleat, work, model))?
+        {}
         Ok(())
     }
 
@@ -166,11 +238,18 @@ impl<'a> Agent<'a> {
     }
 
     fn store_stamped(&mut self, mut message: Value, arrival: Arrival) -> Result<bool> {
-        let stamping = self.pleat.hooks(|hooks, store| hooks.call_stamp(store, &arrival))?;
+        let stamping = self
+            .pleat
+            .hooks(|hooks, store| hooks.call_stamp(store, &arrival))?;
         if let Some(stamping) = &stamping {
-            stamping.text.iter().for_each(|own| message["content"][0] = text(own));
-            message["content"] =
-                context::blocks(&message).into_iter().chain(stamping.blocks.iter().map(text)).collect();
+            stamping
+                .text
+                .iter()
+                .for_each(|own| message["content"][0] = text(own));
+            message["content"] = context::blocks(&message)
+                .into_iter()
+                .chain(stamping.blocks.iter().map(text))
+                .collect();
             message["pleat"] = serde_json::from_str(&stamping.mark)?;
         }
         self.store(message);
@@ -192,8 +271,11 @@ impl<'a> Agent<'a> {
                 json!({ "type": "custom", "customType": custom_type, "data": parse(&data)? })
             }
             Draft::Edit((target, content)) => {
-                let replacement =
-                    content.as_deref().map(parse).transpose()?.map(|content| json!({ "content": content }));
+                let replacement = content
+                    .as_deref()
+                    .map(parse)
+                    .transpose()?
+                    .map(|content| json!({ "content": content }));
                 json!({ "type": "context_edit", "targetId": target, "replacement": replacement })
             }
             Draft::Rollover(Compaction { summary, details }) => {
@@ -221,11 +303,17 @@ impl<'a> Agent<'a> {
 
 fn serve(pleat: &mut Pleat, work: Pending, model: &mut Model) -> Result<Outcome> {
     Ok(match work {
-        Pending::Model(messages) => {
-            Outcome::Model(Response { message: pack(&response(model(&messages))), retryable: false })
-        }
+        Pending::Model(messages) => Outcome::Model(Response {
+            message: pack(&response(model(&messages))),
+            retryable: false,
+        }),
         Pending::Tool(name, arguments) => Outcome::Tool(pack(
-            &run_tool(pleat, &json!({ "id": "nested", "name": name, "arguments": arguments }), model)?.0,
+            &run_tool(
+                pleat,
+                &json!({ "id": "nested", "name": name, "arguments": arguments }),
+                model,
+            )?
+            .0,
         )),
         Pending::Timer(_) | Pending::Git(_) => unreachable!("the instance serves these"),
     })
@@ -234,31 +322,50 @@ fn serve(pleat: &mut Pleat, work: Pending, model: &mut Model) -> Result<Outcome>
 /// The result, and whether it ends the run.
 fn run_tool(pleat: &mut Pleat, call: &Value, model: &mut Model) -> Result<(Value, bool)> {
     let [id, name] = ["id", "name"].map(|field| call[field].as_str().unwrap_or_default());
-    let (arguments, serve) = (&call["arguments"], &mut |pleat: &mut Pleat, work| serve(pleat, work, model));
-    let mut result = json!({ "role": "toolResult", "toolCallId": id, "toolName": name, "isError": false });
+    let (arguments, serve) = (&call["arguments"], &mut |pleat: &mut Pleat, work| {
+        serve(pleat, work, model)
+    });
+    let mut result =
+        json!({ "role": "toolResult", "toolCallId": id, "toolName": name, "isError": false });
     let mut terminate = false;
-    pleat.job(|hooks, store, job| hooks.call_tool_starts(store, job, id, name, &pack(arguments)), serve)?;
+    pleat.job(
+        |hooks, store, job| hooks.call_tool_starts(store, job, id, name, &pack(arguments)),
+        serve,
+    )?;
     let string = |field: &str| arguments[field].as_str().unwrap_or_default();
     match name {
         "run" => {
-            result["content"] = json!([text(string("say").repeat(arguments["times"].as_u64().unwrap_or(1) as usize))])
+            result["content"] = json!([text(
+                string("say").repeat(arguments["times"].as_u64().unwrap_or(1) as usize)
+            )])
         }
         "write" => {
-            pleat.host().cwd.iter().try_for_each(|cwd| fs::write(cwd.join(string("path")), string("content")))?;
+            pleat
+                .host()
+                .cwd
+                .iter()
+                .try_for_each(|cwd| fs::write(cwd.join(string("path")), string("content")))?;
             result["content"] = json!([text("written")]);
         }
         _ => {
-            let reply =
-                pleat.job(|hooks, store, job| hooks.call_call_tool(store, job, id, name, &pack(arguments)), serve)?;
+            let reply = pleat.job(
+                |hooks, store, job| hooks.call_call_tool(store, job, id, name, &pack(arguments)),
+                serve,
+            )?;
             let block = |part| match part {
                 Part::Text(own) => text(own),
-                Part::Image((media_type, data)) => json!({ "type": "image", "mimeType": media_type, "data": data }),
+                Part::Image((media_type, data)) => {
+                    json!({ "type": "image", "mimeType": media_type, "data": data })
+                }
             };
             result["content"] = reply.content.into_iter().map(block).collect();
             result["details"] = serde_json::from_str(reply.details.as_deref().unwrap_or("null"))?;
             (result["isError"], terminate) = (reply.is_error.into(), reply.terminate);
         }
     }
-    pleat.job(|hooks, store, job| hooks.call_tool_ends(store, job, id), serve)?;
+    pleat.job(
+        |hooks, store, job| hooks.call_tool_ends(store, job, id),
+        serve,
+    )?;
     Ok((result, terminate))
 }

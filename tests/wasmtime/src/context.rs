@@ -12,17 +12,27 @@ use crate::{Pleat, Session};
 /// Each message with the id of its entry.
 pub fn projection(session: &Session) -> Vec<(&str, Value)> {
     let branch = session.branch();
-    let compaction = branch.iter().rposition(|entry| entry["type"] == "compaction");
+    let compaction = branch
+        .iter()
+        .rposition(|entry| entry["type"] == "compaction");
     let first_kept = compaction.map_or(0, |at| {
-        branch[..at].iter().position(|entry| entry["id"] == branch[at]["firstKeptEntryId"]).unwrap_or(at)
+        branch[..at]
+            .iter()
+            .position(|entry| entry["id"] == branch[at]["firstKeptEntryId"])
+            .unwrap_or(at)
     });
-    let edits: HashMap<_, _> =
-        branch.iter().filter_map(|entry| Some((entry["targetId"].as_str()?, &entry["replacement"]))).collect();
+    let edits: HashMap<_, _> = branch
+        .iter()
+        .filter_map(|entry| Some((entry["targetId"].as_str()?, &entry["replacement"])))
+        .collect();
     let mut messages = Vec::new();
     if let Some(entry) = compaction.map(|at| branch[at]) {
         let summary = json!({ "role": "compactionSummary", "summary": entry["summary"] });
         messages.extend(
-            [entry["systemMessage"].clone(), summary].into_iter().filter(Value::is_object).map(|message| ("", message)),
+            [entry["systemMessage"].clone(), summary]
+                .into_iter()
+                .filter(Value::is_object)
+                .map(|message| ("", message)),
         );
     }
     for (at, entry) in branch.iter().enumerate().skip(first_kept) {
@@ -48,12 +58,18 @@ pub fn projection(session: &Session) -> Vec<(&str, Value)> {
 
 /// What a request would hold now. `patched` is whether to ask the component for its patches.
 pub fn request(pleat: &mut Pleat, patched: bool) -> Result<Vec<Value>> {
-    let messages: Vec<Value> = projection(&pleat.host().session).into_iter().map(|(_, message)| message).collect();
+    let messages: Vec<Value> = projection(&pleat.host().session)
+        .into_iter()
+        .map(|(_, message)| message)
+        .collect();
     if !patched {
         return Ok(messages);
     }
     let text = |value: &Value| {
-        value.as_str().map_or_else(|| value.as_f64().map(|n| n.to_string()), |text| Some(text.to_owned()))
+        value.as_str().map_or_else(
+            || value.as_f64().map(|n| n.to_string()),
+            |text| Some(text.to_owned()),
+        )
     };
     let key = |message: &Value| MessageKey {
         role: text(&message["role"]).unwrap_or_default(),
@@ -63,18 +79,28 @@ pub fn request(pleat: &mut Pleat, patched: bool) -> Result<Vec<Value>> {
             .unwrap_or_default(),
     };
     let keys: Vec<MessageKey> = messages.iter().map(key).collect();
-    let mut places: Vec<(Vec<Value>, Option<Value>)> =
-        messages.into_iter().map(Some).chain([None]).map(|own| (Vec::new(), own)).collect();
+    let mut places: Vec<(Vec<Value>, Option<Value>)> = messages
+        .into_iter()
+        .map(Some)
+        .chain([None])
+        .map(|own| (Vec::new(), own))
+        .collect();
     for patch in pleat.hooks(|hooks, store| hooks.call_patch_request(store, &keys))? {
         match patch {
             Patch::Remove(at) => places[at as usize].1 = None,
             Patch::Replace((at, content)) => {
-                places[at as usize].1.get_or_insert_default()["content"] = serde_json::from_str(&content)?
+                places[at as usize].1.get_or_insert_default()["content"] =
+                    serde_json::from_str(&content)?
             }
-            Patch::Insert((at, message)) => places[at as usize].0.push(serde_json::from_str(&message)?),
+            Patch::Insert((at, message)) => {
+                places[at as usize].0.push(serde_json::from_str(&message)?)
+            }
         }
     }
-    Ok(places.into_iter().flat_map(|(before, own)| before.into_iter().chain(own)).collect())
+    Ok(places
+        .into_iter()
+        .flat_map(|(before, own)| before.into_iter().chain(own))
+        .collect())
 }
 
 pub fn blocks(message: &Value) -> Vec<Value> {

@@ -49,7 +49,10 @@ pub struct State {
 
 impl wasmtime_wasi::WasiView for State {
     fn ctx(&mut self) -> wasmtime_wasi::WasiCtxView<'_> {
-        wasmtime_wasi::WasiCtxView { ctx: &mut self.wasi, table: &mut self.table }
+        wasmtime_wasi::WasiCtxView {
+            ctx: &mut self.wasi,
+            table: &mut self.table,
+        }
     }
 }
 
@@ -81,11 +84,20 @@ impl session::Host for State {
     }
 
     fn read(&mut self, rows: Vec<u32>, fields: Vec<String>, budget: u32) -> Vec<u8> {
-        let (paths, mut table): (Vec<Vec<&str>>, _) =
-            (fields.iter().map(|field| field.split('/').skip(1).collect()).collect(), Vec::new());
+        let (paths, mut table): (Vec<Vec<&str>>, _) = (
+            fields
+                .iter()
+                .map(|field| field.split('/').skip(1).collect())
+                .collect(),
+            Vec::new(),
+        );
         for row in rows {
             for path in &paths {
-                let value = path.iter().try_fold(&self.host.session.entries[row as usize], |value, key| value.get(key));
+                let value = path
+                    .iter()
+                    .try_fold(&self.host.session.entries[row as usize], |value, key| {
+                        value.get(key)
+                    });
                 let start = table.len() + 4;
                 table.extend([0; 4]);
                 if let Some(value) = value.filter(|value| !value.is_null()) {
@@ -102,9 +114,9 @@ impl session::Host for State {
     }
 
     fn append(&mut self, custom_type: String, data: String) -> Result<(), PortError> {
-        self.host
-            .session
-            .append(json!({ "type": "custom", "customType": custom_type, "data": parse::<Value>(&data)? }));
+        self.host.session.append(
+            json!({ "type": "custom", "customType": custom_type, "data": parse::<Value>(&data)? }),
+        );
         Ok(())
     }
 
@@ -128,16 +140,30 @@ impl workspace::Host for State {
     fn inspect(&mut self, paths: Vec<Vec<u8>>) -> Vec<workspace::Node> {
         let node = |path: PathBuf| {
             let about = fs::symlink_metadata(&path).ok()?;
-            let look = format!("{} {:?} {}", about.len(), about.modified().ok()?, about.ino());
+            let look = format!(
+                "{} {:?} {}",
+                about.len(),
+                about.modified().ok()?,
+                about.ino()
+            );
             match () {
-                () if about.is_symlink() => {
-                    Some(workspace::Node::Link(fs::read_link(path).ok()?.as_os_str().as_bytes().to_vec()))
-                }
+                () if about.is_symlink() => Some(workspace::Node::Link(
+                    fs::read_link(path).ok()?.as_os_str().as_bytes().to_vec(),
+                )),
                 () if about.is_dir() => Some(workspace::Node::Directory),
-                () => about.is_file().then_some(workspace::Node::File((about.len(), look))),
+                () => about
+                    .is_file()
+                    .then_some(workspace::Node::File((about.len(), look))),
             }
         };
-        paths.iter().map(|path| self.locate(path).and_then(node).unwrap_or(workspace::Node::Missing)).collect()
+        paths
+            .iter()
+            .map(|path| {
+                self.locate(path)
+                    .and_then(node)
+                    .unwrap_or(workspace::Node::Missing)
+            })
+            .collect()
     }
 
     fn contents(&mut self, path: Vec<u8>) -> Result<Vec<u8>, PortError> {
@@ -167,17 +193,35 @@ impl tools::Host for State {
     }
 
     fn declare(&mut self, definition: tools::Definition) {
-        if self.host.tools.iter().all(|tool| tool.name != definition.name) {
-            self.host.tools.push(tools::ToolState { name: definition.name, ours: true, active: true });
+        if self
+            .host
+            .tools
+            .iter()
+            .all(|tool| tool.name != definition.name)
+        {
+            self.host.tools.push(tools::ToolState {
+                name: definition.name,
+                ours: true,
+                active: true,
+            });
         }
     }
 
     fn set_active(&mut self, names: Vec<String>, active: bool) {
-        self.host.tools.iter_mut().filter(|tool| names.contains(&tool.name)).for_each(|tool| tool.active = active);
+        self.host
+            .tools
+            .iter_mut()
+            .filter(|tool| names.contains(&tool.name))
+            .for_each(|tool| tool.active = active);
     }
 
     fn callable(&mut self, _job: u32) -> Vec<String> {
-        self.host.tools.iter().filter(|tool| !tool.ours).map(|tool| tool.name.clone()).collect()
+        self.host
+            .tools
+            .iter()
+            .filter(|tool| !tool.ours)
+            .map(|tool| tool.name.clone())
+            .collect()
     }
 
     fn execute(&mut self, _job: u32, name: String, arguments: String) -> Result<u32, PortError> {
@@ -196,7 +240,11 @@ impl storage::Host for State {
     }
 
     fn append_side(&mut self, name: String, text: String) -> Result<(), PortError> {
-        self.host.files.get_mut(&name).map(|file| *file += &text).ok_or(PortError::NotFound)
+        self.host
+            .files
+            .get_mut(&name)
+            .map(|file| *file += &text)
+            .ok_or(PortError::NotFound)
     }
 
     fn read_side(&mut self, _folder: String, name: String) -> Result<String, PortError> {
@@ -208,7 +256,11 @@ impl storage::Host for State {
     }
 
     fn read_config(&mut self, name: String) -> Result<String, PortError> {
-        self.host.files.get(&name).cloned().ok_or(PortError::NotFound)
+        self.host
+            .files
+            .get(&name)
+            .cloned()
+            .ok_or(PortError::NotFound)
     }
 
     fn write_config(&mut self, name: String, text: String) -> Result<(), PortError> {
@@ -230,7 +282,10 @@ impl user::Host for State {
 
 impl waiting::Host for State {
     fn now(&mut self) -> f64 {
-        SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default().as_millis() as f64
+        SystemTime::now()
+            .duration_since(UNIX_EPOCH)
+            .unwrap_or_default()
+            .as_millis() as f64
     }
 
     fn timer(&mut self, ms: u32) -> u32 {

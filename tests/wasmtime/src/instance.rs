@@ -24,7 +24,10 @@ pub struct Compiled(wit::PleatPre<State>);
 impl Compiled {
     /// The file that `npm run build` makes, or the one that `PLEAT_WASM` names.
     pub fn built() -> Result<Self> {
-        let root = Path::new(env!("CARGO_MANIFEST_DIR")).ancestors().nth(2).context("the crate is two folders down")?;
+        let root = Path::new(env!("CARGO_MANIFEST_DIR"))
+            .ancestors()
+            .nth(2)
+            .context("the crate is two folders down")?;
         let file = std::env::var_os("PLEAT_WASM").map_or(root.join("dist/pleat.wasm"), Into::into);
         let mut cache = CacheConfig::new();
         cache.with_directory(root.join("target/wasmtime-cache"));
@@ -34,11 +37,16 @@ impl Compiled {
         let mut linker = Linker::new(&engine);
         wasmtime_wasi::p2::add_to_linker_sync(&mut linker)?;
         wit::Pleat::add_to_linker::<_, HasSelf<_>>(&mut linker, |state| state)?;
-        Ok(Self(wit::PleatPre::new(linker.instantiate_pre(&component)?)?))
+        Ok(Self(wit::PleatPre::new(
+            linker.instantiate_pre(&component)?,
+        )?))
     }
 
     pub fn open(&self, host: Host) -> Result<Pleat> {
-        let cwd = host.cwd.as_ref().map_or("/".into(), |cwd| cwd.to_string_lossy().into_owned());
+        let cwd = host
+            .cwd
+            .as_ref()
+            .map_or("/".into(), |cwd| cwd.to_string_lossy().into_owned());
         let wasi = wasmtime_wasi::WasiCtx::builder().inherit_stderr().build();
         let state = State {
             host,
@@ -50,7 +58,9 @@ impl Compiled {
         };
         let mut store = Store::new(self.0.engine(), state);
         let exports = self.0.instantiate(&mut store)?;
-        exports.pleat_core_hooks().call_open(&mut store, &cwd, "/", true)?;
+        exports
+            .pleat_core_hooks()
+            .call_open(&mut store, &cwd, "/", true)?;
         Ok(Pleat { store, exports })
     }
 }
@@ -68,11 +78,17 @@ impl Pleat {
         &mut self.store.data_mut().host
     }
 
-    pub fn hooks<T>(&mut self, call: impl FnOnce(&hooks::Guest, &mut Store<State>) -> Result<T>) -> Result<T> {
+    pub fn hooks<T>(
+        &mut self,
+        call: impl FnOnce(&hooks::Guest, &mut Store<State>) -> Result<T>,
+    ) -> Result<T> {
         call(self.exports.pleat_core_hooks(), &mut self.store)
     }
 
-    pub fn views<T>(&mut self, call: impl FnOnce(&views::Guest, &mut Store<State>) -> Result<T>) -> Result<T> {
+    pub fn views<T>(
+        &mut self,
+        call: impl FnOnce(&views::Guest, &mut Store<State>) -> Result<T>,
+    ) -> Result<T> {
         call(self.exports.pleat_core_views(), &mut self.store)
     }
 
@@ -81,9 +97,16 @@ impl Pleat {
         let start = |hooks: &hooks::Guest, store: &mut Store<State>, job| {
             hooks.call_call_tool(store, job, "", tool, &pack(arguments))
         };
-        let reply = self.job(start, &mut |_, _| Ok(Outcome::Failed(PortError::Unavailable)))?;
-        let texts =
-            reply.content.into_iter().filter_map(|part| if let Part::Text(text) = part { Some(text) } else { None });
+        let reply = self.job(start, &mut |_, _| {
+            Ok(Outcome::Failed(PortError::Unavailable))
+        })?;
+        let texts = reply.content.into_iter().filter_map(|part| {
+            if let Part::Text(text) = part {
+                Some(text)
+            } else {
+                None
+            }
+        });
         Ok(texts.collect::<Vec<_>>().join("\n"))
     }
 
@@ -107,28 +130,53 @@ impl Pleat {
     /// Serves the oldest ticket, if there is one. Time passes only when there is nothing else to do.
     pub fn serve_one(&mut self, serve: &mut Serve) -> Result<bool> {
         let pending = &mut self.store.data_mut().pending;
-        let wait = |at: &usize| if let Pending::Timer(ms) = pending[*at].1 { ms } else { 0 };
-        let Some((ticket, work)) = (0..pending.len()).min_by_key(wait).and_then(|at| pending.remove(at)) else {
+        let wait = |at: &usize| {
+            if let Pending::Timer(ms) = pending[*at].1 {
+                ms
+            } else {
+                0
+            }
+        };
+        let Some((ticket, work)) = (0..pending.len())
+            .min_by_key(wait)
+            .and_then(|at| pending.remove(at))
+        else {
             return Ok(false);
         };
         let outcome = match work {
             Pending::Timer(_) => Outcome::Elapsed,
-            Pending::Git(command) => self
-                .git(command)
-                .map_or_else(|error| Outcome::Failed(PortError::Failed(error.to_string())), Outcome::Git),
+            Pending::Git(command) => self.git(command).map_or_else(
+                |error| Outcome::Failed(PortError::Failed(error.to_string())),
+                Outcome::Git,
+            ),
             other => serve(self, other)?,
         };
-        self.hooks(|hooks, store| hooks.call_resume(store, ticket, &outcome)).map(|()| true)
+        self.hooks(|hooks, store| hooks.call_resume(store, ticket, &outcome))
+            .map(|()| true)
     }
 
     /// This host blocks on git, and so applies no time limit.
-    fn git(&mut self, git::Command { args, env, stdin, .. }: git::Command) -> Result<git::Exit> {
+    fn git(
+        &mut self,
+        git::Command {
+            args, env, stdin, ..
+        }: git::Command,
+    ) -> Result<git::Exit> {
         let mut git = Command::new("git");
-        git.args(args).envs(env).current_dir(self.host().cwd.as_ref().context("no working directory")?);
-        let mut child = git.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn()?;
+        git.args(args)
+            .envs(env)
+            .current_dir(self.host().cwd.as_ref().context("no working directory")?);
+        let mut child = git
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::null())
+            .spawn()?;
         let mut input = child.stdin.take().context("stdin is piped")?;
         thread::spawn(move || input.write_all(&stdin));
         let output = child.wait_with_output()?;
-        Ok(git::Exit { succeeded: output.status.success(), stdout: output.stdout })
+        Ok(git::Exit {
+            succeeded: output.status.success(),
+            stdout: output.stdout,
+        })
     }
 }

@@ -19,20 +19,36 @@ impl Session {
             .enumerate()
             .filter_map(|(row, entry)| Some((entry["id"].as_str()?.to_owned(), row)))
             .collect();
-        Self { leaf: entries.len().checked_sub(1), entries, rows }
+        Self {
+            leaf: entries.len().checked_sub(1),
+            entries,
+            rows,
+        }
     }
 
     /// Reads a session file of format 1 to 3. As in pi, a line that is not JSON is skipped.
     pub fn parse(file: &[u8]) -> Result<Self> {
         let text = String::from_utf8_lossy(file);
-        let lines = text.trim_start_matches('\u{feff}').lines().zip(1..).filter(|(line, _)| !line.trim().is_empty());
+        let lines = text
+            .trim_start_matches('\u{feff}')
+            .lines()
+            .zip(1..)
+            .filter(|(line, _)| !line.trim().is_empty());
         let parse = |(line, number): (&str, u32)| {
             let value = serde_json::from_str(&drop_lone_surrogates(line)).map(with_integers);
-            value.inspect_err(|error| eprintln!("line {number} is skipped: {error}")).ok()
+            value
+                .inspect_err(|error| eprintln!("line {number} is skipped: {error}"))
+                .ok()
         };
         let mut values = lines.filter_map(parse).filter(Value::is_object);
         let header = values.next().filter(|header| header["type"] == "session");
-        match header.ok_or_else(|| format_err!("this is not a pi session: it does not begin with a session header in UTF-8"))?["version"].as_u64() {
+        match header.ok_or_else(|| {
+            format_err!(
+                "this is not a pi session: it does not begin with a session header in UTF-8"
+            )
+        })?["version"]
+            .as_u64()
+        {
             None | Some(1) => Ok(Self::from_format_1(values)),
             Some(2 | 3) => Ok(Self::new(values.collect())),
             Some(version) => bail!("session format {version} is newer than this host"),
@@ -58,7 +74,10 @@ impl Session {
     pub fn append(&mut self, mut entry: Value) {
         let row = self.entries.len();
         entry["id"] = Self::id(row).into();
-        entry["parentId"] = self.leaf.map(|leaf| self.entries[leaf]["id"].clone()).into();
+        entry["parentId"] = self
+            .leaf
+            .map(|leaf| self.entries[leaf]["id"].clone())
+            .into();
         self.rows.insert(Self::id(row), row);
         self.entries.push(entry);
         self.leaf = Some(row);
@@ -67,9 +86,14 @@ impl Session {
     /// From the root to the leaf.
     pub fn branch(&self) -> Vec<&Value> {
         let parent = |&row: &usize| {
-            self.rows.get(self.entries[row]["parentId"].as_str()?).copied().filter(|&parent| parent < row)
+            self.rows
+                .get(self.entries[row]["parentId"].as_str()?)
+                .copied()
+                .filter(|&parent| parent < row)
         };
-        let mut branch: Vec<&Value> = std::iter::successors(self.leaf, parent).map(|row| &self.entries[row]).collect();
+        let mut branch: Vec<&Value> = std::iter::successors(self.leaf, parent)
+            .map(|row| &self.entries[row])
+            .collect();
         branch.reverse();
         branch
     }
@@ -97,8 +121,14 @@ fn drop_lone_surrogates(line: &str) -> String {
 fn with_integers(value: Value) -> Value {
     match value {
         Value::Array(items) => items.into_iter().map(with_integers).collect(),
-        Value::Object(fields) => fields.into_iter().map(|(key, value)| (key, with_integers(value))).collect(),
-        _ => value.as_f64().filter(|n| value.is_f64() && n.fract() == 0.0).map_or(value, |n| (n as i64).into()),
+        Value::Object(fields) => fields
+            .into_iter()
+            .map(|(key, value)| (key, with_integers(value)))
+            .collect(),
+        _ => value
+            .as_f64()
+            .filter(|n| value.is_f64() && n.fract() == 0.0)
+            .map_or(value, |n| (n as i64).into()),
     }
 }
 
@@ -109,7 +139,9 @@ mod tests {
     fn fuzzed_strings_lose_only_their_lone_surrogates() {
         let mut random = fastrand::Rng::with_seed(4);
         for _ in 0..5000 {
-            let units: Vec<u16> = (0..6).map(|_| [0xd83d, 0xde00, 0x5c, 0x75, 0xe9][random.usize(..5)]).collect();
+            let units: Vec<u16> = (0..6)
+                .map(|_| [0xd83d, 0xde00, 0x5c, 0x75, 0xe9][random.usize(..5)])
+                .collect();
             let escape = |&unit: &u16| {
                 if unit == 0x5c {
                     r"\\".into()
@@ -119,7 +151,10 @@ mod tests {
                     format!("\\u{unit:04x}")
                 }
             };
-            let line = super::drop_lone_surrogates(&format!("\"{}\"", units.iter().map(escape).collect::<String>()));
+            let line = super::drop_lone_surrogates(&format!(
+                "\"{}\"",
+                units.iter().map(escape).collect::<String>()
+            ));
             assert_eq!(
                 serde_json::from_str::<String>(&line).unwrap(),
                 char::decode_utf16(units).flatten().collect::<String>()

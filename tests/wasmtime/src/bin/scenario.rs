@@ -38,38 +38,78 @@ enum Step {
 
 /// `$ep` stands for the last handle of that kind in the request.
 fn with_handles(response: Vec<Value>, request: &str) -> Vec<Value> {
-    let fill = |text: String, kind: &str| match request.rmatch_indices(&format!(" {kind}-")).next() {
+    let fill = |text: String, kind: &str| match request.rmatch_indices(&format!(" {kind}-")).next()
+    {
         Some((at, _)) => text.replace(&format!("${kind}"), &request[at + 1..at + 12]),
         None => text,
     };
-    serde_json::from_str(&["ep", "af", "fk", "cp", "cw"].into_iter().fold(Value::from(response).to_string(), fill))
-        .expect("still JSON")
+    serde_json::from_str(
+        &["ep", "af", "fk", "cp", "cw"]
+            .into_iter()
+            .fold(Value::from(response).to_string(), fill),
+    )
+    .expect("still JSON")
 }
 
 fn main() -> Result<()> {
-    let Scenario { cwd, window, settings, system, steps, mut responses } = serde_json::from_reader(io::stdin().lock())?;
+    let Scenario {
+        cwd,
+        window,
+        settings,
+        system,
+        steps,
+        mut responses,
+    } = serde_json::from_reader(io::stdin().lock())?;
     let model = &mut |messages: &[Value]| {
         println!("{}", Value::from(messages));
-        let spoken = messages.iter().filter(|message| message["role"] != "system").flat_map(context::blocks);
-        with_handles(responses.pop_front().expect("the script has a response"), &spoken.collect::<Value>().to_string())
+        let spoken = messages
+            .iter()
+            .filter(|message| message["role"] != "system")
+            .flat_map(context::blocks);
+        with_handles(
+            responses.pop_front().expect("the script has a response"),
+            &spoken.collect::<Value>().to_string(),
+        )
     };
     let compiled = Compiled::built()?;
-    let mut agent =
-        Agent::start(&compiled, pleat_wasmtime::Host { cwd: Some(cwd.into()), settings, ..agent::host(window) })?;
+    let mut agent = Agent::start(
+        &compiled,
+        pleat_wasmtime::Host {
+            cwd: Some(cwd.into()),
+            settings,
+            ..agent::host(window)
+        },
+    )?;
     agent.store(system);
     for step in steps {
         match step {
             Step::Prompt(prompt) => agent.run(Some(&prompt), model)?,
-            Step::Fold(since) => drop(agent.pleat.views(|views, store| views.call_fold(store, &since))?),
-            Step::Rollover(on) => drop(agent.pleat.views(|views, store| views.call_set_rollover(store, on))?),
+            Step::Fold(since) => drop(
+                agent
+                    .pleat
+                    .views(|views, store| views.call_fold(store, &since))?,
+            ),
+            Step::Rollover(on) => drop(
+                agent
+                    .pleat
+                    .views(|views, store| views.call_set_rollover(store, on))?,
+            ),
             Step::UnfoldLatest => drop(agent.pleat.views(|views, store| {
                 let handle = views.call_episodes(&mut *store)?.threads.remove(0).handle;
                 views.call_unfold(store, &handle)
             })?),
             Step::Compact(summary) => {
-                let prompt =
-                    agent.pleat.host().session.branch().into_iter().rfind(|entry| entry["message"]["role"] == "user");
-                let kept = prompt.and_then(|entry| entry["id"].as_str()).context("no user message")?.to_owned();
+                let prompt = agent
+                    .pleat
+                    .host()
+                    .session
+                    .branch()
+                    .into_iter()
+                    .rfind(|entry| entry["message"]["role"] == "user");
+                let kept = prompt
+                    .and_then(|entry| entry["id"].as_str())
+                    .context("no user message")?
+                    .to_owned();
                 agent.compact(Some((&summary, &kept)))?;
             }
             Step::Restart => agent.restart(model)?,

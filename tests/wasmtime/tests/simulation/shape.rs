@@ -13,7 +13,11 @@ enum Kind {
 }
 
 fn call_ids(message: &Value) -> Vec<Value> {
-    blocks(message).into_iter().filter(|block| block["type"] == "toolCall").map(|call| call["id"].clone()).collect()
+    blocks(message)
+        .into_iter()
+        .filter(|block| block["type"] == "toolCall")
+        .map(|call| call["id"].clone())
+        .collect()
 }
 
 /// System prompts and extensions' messages have no kind.
@@ -30,9 +34,13 @@ fn kind(message: &Value) -> Option<Kind> {
 /// pi would make up a result for a call that lacks one, so no provider would notice.
 pub fn check_results(view: &[Value], branch: &[&Value]) -> Result<(), String> {
     for id in view.iter().flat_map(call_ids) {
-        let is_logged = branch.iter().any(|entry| entry["message"]["toolCallId"] == id);
+        let is_logged = branch
+            .iter()
+            .any(|entry| entry["message"]["toolCallId"] == id);
         if is_logged && !view.iter().any(|message| message["toolCallId"] == id) {
-            return Err(format!("{id} is shown without the result that the log holds"));
+            return Err(format!(
+                "{id} is shown without the result that the log holds"
+            ));
         }
     }
     Ok(())
@@ -41,24 +49,41 @@ pub fn check_results(view: &[Value], branch: &[&Value]) -> Result<(), String> {
 /// A user's message follows the kind of message that it followed in the log, and a response follows
 /// an answer only if it did there. Whatever a compaction kept first follows its summary, as in pi.
 pub fn check_order(view: &[Value], branch: &[&Value]) -> Result<(), String> {
-    let logged: Vec<&Value> =
-        branch.iter().map(|entry| &entry["message"]).filter(|message| kind(message).is_some()).collect();
-    let shown: Vec<&Value> = view.iter().filter(|message| kind(message).is_some()).collect();
+    let logged: Vec<&Value> = branch
+        .iter()
+        .map(|entry| &entry["message"])
+        .filter(|message| kind(message).is_some())
+        .collect();
+    let shown: Vec<&Value> = view
+        .iter()
+        .filter(|message| kind(message).is_some())
+        .collect();
     for pair in shown.windows(2) {
         let (before, message) = (pair[0], pair[1]);
         if before["role"] == "compactionSummary" {
             continue;
         }
-        let place = logged.iter().position(|original| original["timestamp"] == message["timestamp"]);
-        let logged_before = place.and_then(|place| place.checked_sub(1)).and_then(|place| kind(logged[place]));
-        let follows_extension = view.windows(2).any(|two| two[0]["role"] == "custom" && two[1] == *message);
+        let place = logged
+            .iter()
+            .position(|original| original["timestamp"] == message["timestamp"]);
+        let logged_before = place
+            .and_then(|place| place.checked_sub(1))
+            .and_then(|place| kind(logged[place]));
+        let follows_extension = view
+            .windows(2)
+            .any(|two| two[0]["role"] == "custom" && two[1] == *message);
         let must_match = match kind(message) {
             Some(Kind::User) => true,
-            Some(Kind::Answer | Kind::Calls) => kind(before) == Some(Kind::Answer) && !follows_extension,
+            Some(Kind::Answer | Kind::Calls) => {
+                kind(before) == Some(Kind::Answer) && !follows_extension
+            }
             _ => false,
         };
         if must_match && kind(before) != logged_before {
-            return Err(format!("after {:?}, but in the log after {logged_before:?}: {message}", kind(before)));
+            return Err(format!(
+                "after {:?}, but in the log after {logged_before:?}: {message}",
+                kind(before)
+            ));
         }
     }
     Ok(())
@@ -72,7 +97,10 @@ pub fn cut_among_edits(session: &Session, row: usize) -> Option<Value> {
 
 /// Nothing completes half a batch for plain pi, so there it may show a call without its result.
 pub fn has_cut_batch(session: &Session, cuts: &[Value]) -> bool {
-    session.branch().into_iter().any(|entry| cuts.contains(entry))
+    session
+        .branch()
+        .into_iter()
+        .any(|entry| cuts.contains(entry))
 }
 
 #[test]
@@ -87,9 +115,16 @@ fn the_checks_do_reject() {
         said("user", 4),
         said("assistant", 5),
     ];
-    let entries: Vec<Value> = messages.iter().map(|message| json!({ "message": message })).collect();
+    let entries: Vec<Value> = messages
+        .iter()
+        .map(|message| json!({ "message": message }))
+        .collect();
     let branch: Vec<&Value> = entries.iter().collect();
-    let view = |kept: &[usize]| kept.iter().map(|&at| messages[at].clone()).collect::<Vec<_>>();
+    let view = |kept: &[usize]| {
+        kept.iter()
+            .map(|&at| messages[at].clone())
+            .collect::<Vec<_>>()
+    };
 
     assert_eq!(check_results(&messages, &branch), Ok(()));
     assert_eq!(check_results(&view(&[0, 1]), &branch[..2]), Ok(()));

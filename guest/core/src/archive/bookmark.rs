@@ -1,0 +1,21 @@
+//! Lets a feature keep state of its own that is derived from a branch's records.
+
+use super::{Branch, Marked};
+
+#[derive(Default)]
+pub struct Bookmark {
+    generation: u32,
+    read: usize,
+}
+
+impl Bookmark {
+    /// The leaf has jumped since the last read, so the follower must start from nothing.
+    pub fn is_lost(&self, branch: &Branch) -> bool {
+        self.generation != branch.generation
+    }
+
+    pub fn unread<'a>(&mut self, branch: &'a Branch) -> &'a [Marked] {
+        self.generation = branch.generation;
+        &branch.records[std::mem::replace(&mut self.read, branch.records.len())..]
+    }
+}

@@ -1,0 +1,93 @@
+//! A thread is anything that left the model's view under one handle.
+
+use crate::ports::Row;
+use crate::session::record::About;
+use crate::session::{Head, Record, Stamp, derived_handle};
+use crate::wording;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum ThreadKind {
+    Fold,
+    AutoFold,
+    Fork,
+    Compacted,
+    Window,
+}
+
+#[derive(Debug, PartialEq)]
+pub struct Thread {
+    pub handle: String,
+    pub kind: ThreadKind,
+    /// The entry that made it.
+    pub row: Row,
+    /// The last entry of its making: its changes on disk lie before this.
+    pub ended: Row,
+    /// How many slots the branch had then.
+    pub at: usize,
+    /// The slots that it took, in order. A fork has a log of its own instead.
+    pub members: Vec<usize>,
+    pub about: About,
+    /// For an auto-fold, the last message that the next one is likely to leave alone.
+    pub settled: Option<Stamp>,
+    pub unfolded: bool,
+}
+
+impl Thread {
+    pub(super) fn new(handle: String, kind: ThreadKind, row: Row, at: usize, about: About) -> Self {
+        Self {
+            handle,
+            kind,
+            row,
+            ended: row,
+            at,
+            members: Vec::new(),
+            about,
+            settled: None,
+            unfolded: false,
+        }
+    }
+
+    pub fn range(&self) -> String {
+        self.about.first.through(self.about.last)
+    }
+
+    pub fn is_fold(&self) -> bool {
+        matches!(self.kind, ThreadKind::Fold | ThreadKind::AutoFold)
+    }
+
+    /// `t13-t27 4 messages, ~41k tokens`
+    pub fn summary(&self) -> String {
+        self.about.summary()
+    }
+}
+
+impl About {
+    pub fn summary(&self) -> String {
+        let (range, messages) = (
+            self.first.through(self.last),
+            wording::count(self.messages as usize, "message"),
+        );
+        match self.tokens {
+            0 if self.messages == 0 => range,
+            0 => format!("{range} {messages}"),
+            tokens => say!(
+                "thread-summary",
+                range,
+                messages,
+                tokens = wording::round(tokens)
+            ),
+        }
+    }
+}
+
+/// The thread of the window that closed when this one opened.
+pub fn window_handle(opened: &str) -> String {
+    derived_handle("cw", opened)
+}
+
+pub(super) fn compaction_handle(compaction: &Head) -> String {
+    match compaction.record.as_deref() {
+        Some(Record::Window { current, .. }) => window_handle(current),
+        _ => derived_handle("cp", &compaction.id),
+    }
+}

@@ -1,0 +1,207 @@
+//! The `recall` tool.
+
+use serde::Deserialize;
+
+use super::{Query, Recall, listing, read};
+use crate::archive::{Found, SharedBranch};
+use crate::ports::{Part, Reply};
+use crate::reply::{Answer, given};
+use crate::session::{Role, Stamp};
+use crate::text;
+
+const DEFAULT_LIMIT: usize = 30;
+const MOST_LIMIT: usize = 200;
+const QUERY_CHARS: usize = 2000;
+
+/// A search stops at this many matches: of messages when ranked, of lines otherwise.
+const MOST_RANKED: usize = 1000;
+const MOST_LINES: usize = 100_000;
+
+#[derive(Default, Deserialize)]
+pub struct Request {
+    pub query: Option<String>,
+    pub handle: Option<String>,
+    pub regex: Option<bool>,
+    pub limit: Option<f64>,
+    pub turn: Option<String>,
+    pub cursor: Option<String>,
+    /// The user is searching: no hints, and matches past the limit are only counted.
+    #[serde(skip)]
+    pub for_user: bool,
+}
+
+impl Recall {
+    /// `fork` is the handle of the fork that calls, if one does.
+    pub async fn answer(&self, request: &Request, fork: Option<&str>) -> Answer {
+        self.disk.settled().await;
+        let found = given(&request.handle)
+            .map(|handle| self.archive.find(handle))
+            .transpose()?;
+        let limit = request
+            .limit
+            .filter(|&limit| limit >= 1.0)
+            .map_or(DEFAULT_LIMIT, |limit| MOST_LIMIT.min(limit as usize));
+        match (given(&request.turn), given(&request.query)) {
+            (Some(turn), _) => {
+                self.read_turn(Stamp::parse(turn)?, found, given(&request.cursor), fork)
+            }
+            (None, Some(query)) => self.find(query, request, found, limit, fork).await,
+            (None, None) => Ok(Reply::text(self.contents(found, limit))),
+        }
+    }
+
+    async fn find(
+        &self,
+        query: &str,
+        request: &Request,
+        found: Option<Found>,
+        limit: usize,
+        fork: Option<&str>,
+    ) -> Answer {
+        if query.chars().nth(QUERY_CHARS).is_some() {
+            return Err(say!("recall-long-query", most = QUERY_CHARS));
+        }
+        let parsed = Query::parse(query, request.regex == Some(true))?;
+        let covered = match &found {
+            Some(found) => self.cover_thread(found).await?.into(),
+            None => self.cover_archive(fork).await?,
+        };
+        let most = if matches!(parsed, Query::Ranked(_)) {
+            MOST_RANKED
+        } else {
+            MOST_LINES
+        };
+        let ranking = self.search(&covered, parsed, limit, most).await;
+        let (shown, rest) = ranking.hits.split_at(limit.min(ranking.hits.len()));
+        if shown.is_empty() {
+            return Ok(Reply::text(if covered.scope.docs.is_empty() {
+                say!("recall-empty")
+            } else {
+                say!("recall-none")
+            }));
+        }
+        let catalog = self.catalog.borrow();
+        let mut text = listing::lines(&catalog, &covered, shown);
+        text += &match rest.len() {
+            0 if request.for_user => String::new(),
+            0 => say!("recall-hint"),
+            more if request.for_user => say!("recall-more", more),
+            more => {
+                match self.jobs.host.write_side(
+                    &self.overflow_name(query),
+                    &listing::lines(&catalog, &covered, rest),
+                ) {
+                    Ok(path) => say!("recall-overflow", more, path),
+                    Err(error) => say!(
+                        "recall-overflow-failed",
+                        more,
+                        cause = crate::error::cause(&error)
+                    ),
+                }
+            }
+        };
+        if ranking.total >= most {
+            text.extend(["\n", &say!("recall-stopped", most)]);
+        }
+        let handles = shown
+            .iter()
+            .filter_map(|hit| covered.origin(hit.doc).handle.as_deref());
+        Ok(Reply::text(text).after(self.staleness(handles)))
+    }
+
+    /// The query only lends a few safe letters to the name.
+    fn overflow_name(&self, query: &str) -> String {
+        let words = query
+            .split(|c: char| !c.is_ascii_alphanumeric())
+            .filter(|word| !word.is_empty());
+        let unique = uuid::Uuid::new_v4().as_fields().1;
+        format!(
+            "recall-{}-{unique:04x}-{}.txt",
+            self.jobs.host.now(),
+            text::head(&words.collect::<Vec<_>>().join("-"), 40)
+        )
+    }
+
+    fn read_turn(
+        &self,
+        stamp: Stamp,
+        found: Option<Found>,
+        cursor: Option<&str>,
+        fork: Option<&str>,
+    ) -> Answer {
+        drop(self.archive.active());
+        let own: Option<SharedBranch> = fork.and_then(|fork| self.archive.find(fork).ok()?.fork);
+        let own = own.filter(|own| own.borrow().stamped(stamp).is_some());
+        let branch = found
+            .as_ref()
+            .map(|found| found.contents().0)
+            .or(own)
+            .unwrap_or_else(|| self.archive.main.clone());
+        let branch = branch.borrow();
+        let pieces = read::turn(&branch, stamp);
+        if pieces.is_empty() {
+            let first = branch
+                .slots
+                .iter()
+                .find(|slot| slot.role.is_stamped())
+                .map_or(branch.last_stamp, |slot| slot.turn);
+            return Err(say!(
+                "recall-unknown-turn",
+                stamp,
+                range = first.through(branch.last_stamp)
+            ));
+        }
+        let offset = cursor.map_or(Some(0), |cursor| cursor.trim_matches('"').parse().ok());
+        let page = offset.and_then(|offset| read::page(pieces, offset));
+        let (mut parts, next) = page.ok_or_else(|| {
+            say!(
+                "bad-cursor",
+                cursor = text::one_line(cursor.unwrap_or("0"), 40)
+            )
+        })?;
+        parts.extend(next.map(|cursor| Part::Text(say!("recall-next-page", stamp, cursor))));
+        let named = found.map(|found| found.branch.borrow().threads[found.thread].handle.clone());
+        let owner = named.or_else(|| Some(branch.owner(branch.stamped(stamp)?)?.handle.clone()));
+        Ok(Reply::of(parts).after(self.staleness(owner.as_deref().into_iter())))
+    }
+
+    /// With nothing to look for: the turns of a thread, or the threads of the branch.
+    fn contents(&self, found: Option<Found>, limit: usize) -> String {
+        let mut lines = Vec::new();
+        if let Some((branch, slots)) = found.map(|found| found.contents()) {
+            let (branch, mut calls) = (branch.borrow(), Vec::new());
+            branch.visit(&slots, |at, body| {
+                calls.extend(body.calls().map(|call| (call.id.clone(), call.gist())));
+                let gist = match branch.slots[at].role {
+                    Role::User => Some(format!("user: {}", text::one_line(body.first_text(), 70))),
+                    Role::Result => calls
+                        .iter()
+                        .rfind(|call| call.0 == body.call_id)
+                        .map(|call| call.1.clone()),
+                    _ => None,
+                };
+                lines.extend(gist.map(|gist| format!("{} {gist}", branch.slots[at].turn)));
+            });
+        } else {
+            let branch = self.archive.active();
+            let line = |thread: &crate::archive::Thread| {
+                format!(
+                    "{} {}: {}",
+                    thread.handle,
+                    thread.summary(),
+                    text::one_line(&thread.about.title, 120)
+                )
+            };
+            lines.extend(branch.threads.iter().rev().map(line));
+        }
+        match lines.len() {
+            0 => say!("recall-empty"),
+            all if all <= limit => lines.join("\n"),
+            all => format!(
+                "{}\n{}",
+                lines[..limit].join("\n"),
+                say!("recall-more", more = all - limit)
+            ),
+        }
+    }
+}

@@ -1,0 +1,1 @@
+//! Session files as pi saves them.

@@ -1,0 +1,1 @@
+//! Messages of any agent, as entries of the log.

@@ -1,0 +1,202 @@
+//! What we store in the session: always under a `pleat` key, always versioned. See docs/storage.md.
+
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use super::Stamp;
+pub use super::scan::{Content, Counts, Gap, Rest, Scan};
+use crate::ports::Notice;
+
+/// The format of new records and side files. Earlier ones are read too; a later one is ignored.
+pub const VERSION: u32 = 2;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(
+    tag = "kind",
+    rename_all = "kebab-case",
+    rename_all_fields = "camelCase"
+)]
+pub enum Record {
+    /// On a user message or tool result.
+    Stamp {
+        n: Stamp,
+        /// The pairs of thread and file that this result pointed out.
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        cued: Vec<(String, String)>,
+        /// It carries the warning of a coming rollover.
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        warned: bool,
+        /// Of the files that a result's call named, those whose text it held or wrote. None if none could be read.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        shows: Option<Vec<String>>,
+    },
+    Fold(Span),
+    AutoFold(Span),
+    Unfold {
+        handle: String,
+    },
+    /// The edits that follow at once are ours: their targets, with the bytes of text in each
+    /// replacement. That tells them from someone else's after a crash has cut the batch short.
+    Edits {
+        targets: Vec<(String, Option<usize>)>,
+    },
+    /// The head of the request changed, which voids bound reasoning.
+    PromptChanged,
+    AutoFoldPaused {
+        paused: bool,
+    },
+    FoldRequest,
+    Reminder,
+    CompactionNotice,
+    Disk(Scan),
+    ForkStarted {
+        handle: String,
+        task: String,
+        started: f64,
+        folder: Option<String>,
+    },
+    /// The transcript is stored beside the record, as `transcript`.
+    ForkEnded {
+        handle: String,
+        ending: String,
+        #[serde(flatten)]
+        about: About,
+    },
+    /// The contract of the context tools was given or withdrawn.
+    Contract {
+        active: bool,
+        window: String,
+    },
+    Note {
+        name: String,
+        append: bool,
+        content: String,
+    },
+    RolloverRequest {
+        request: String,
+        window: String,
+    },
+    RolloverFailed,
+    /// On the compaction that opens a window.
+    Window {
+        first: String,
+        previous: String,
+        current: String,
+        /// The agent asked for it and was not aborted, so its work must go on.
+        continues: bool,
+        /// Of the window that closed.
+        tokens: u32,
+        files: Vec<String>,
+        /// Unread results that stay, without the middle of their text.
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        cut: Vec<String>,
+    },
+    Continuation,
+}
+
+/// What there is to know about a thread without opening it.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct About {
+    pub first: Stamp,
+    pub last: Stamp,
+    pub messages: u32,
+    pub tokens: u32,
+    pub title: String,
+    /// Files that it read or changed.
+    pub files: Vec<String>,
+    pub open: Vec<String>,
+}
+
+/// What a fold takes out of view. Entries are named by id. Beside the record are `rewrites` and
+/// `notes`, by position in the lists here, and an auto-fold's `memo`.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Span {
+    pub handle: String,
+    #[serde(flatten)]
+    pub about: About,
+    pub hide: Vec<String>,
+    /// User messages whose long pastes are cut.
+    #[serde(default)]
+    pub cut: Vec<String>,
+    /// User messages whose images go.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub unpictured: Vec<String>,
+    /// Messages that shrink to a pointer, because the request needs them in their place.
+    #[serde(default)]
+    pub stub: Vec<String>,
+    /// Messages that stay in a shorter form.
+    #[serde(default)]
+    pub rewrite: Vec<Rewritten>,
+    /// Messages that get a note on what is archived, in place of any earlier one.
+    #[serde(default)]
+    pub note: Vec<String>,
+    /// The last message that the next auto-fold is likely to leave alone.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub settled: Option<Stamp>,
+    /// In format 1, the result that a digest replaced.
+    #[serde(default, skip_serializing)]
+    pub carrier: Option<String>,
+    /// By how many tokens the context shrank.
+    pub saved: u32,
+    /// How many cached tokens had to be written again.
+    pub rewritten: u32,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Rewritten {
+    pub id: String,
+    /// The other entries that it quotes.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub quotes: Vec<String>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct Versioned<R> {
+    pub v: u32,
+    #[serde(flatten)]
+    pub record: R,
+}
+
+pub fn is_known_version(version: u64) -> bool {
+    (1..=u64::from(VERSION)).contains(&version)
+}
+
+impl Record {
+    pub fn stored(&self) -> Value {
+        json!(Versioned {
+            v: VERSION,
+            record: self
+        })
+    }
+
+    /// As an entry's `data` or `details`.
+    pub fn wrapped(&self) -> Value {
+        json!({ "pleat": self.stored() })
+    }
+
+    pub fn custom_type(&self) -> String {
+        let of_rollover = matches!(
+            self,
+            Self::Contract { .. } | Self::Note { .. } | Self::RolloverFailed | Self::Continuation
+        );
+        let prefix = if of_rollover {
+            "pi-context-management"
+        } else {
+            "pi-pleat"
+        };
+        format!(
+            "{prefix}-{}",
+            self.stored()["kind"].as_str().unwrap_or_default()
+        )
+    }
+
+    /// A message for the model that carries this record.
+    pub fn notice(&self, text: String) -> Notice {
+        Notice {
+            custom_type: self.custom_type(),
+            text,
+            details: self.wrapped().to_string(),
+        }
+    }
+}

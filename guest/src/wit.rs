@@ -1,3 +1,0 @@
-//! The generated bindings.
-
-wit_bindgen::generate!({ path: "../wit", world: "pleat" });
