@@ -82,7 +82,7 @@ function toCompaction({ summary, details }: Hooks.Compaction): {
   firstKeptEntryId: string;
 } {
   const parsed = JSON.parse(details);
-  return { summary, details: parsed, firstKeptEntryId: parsed.firstKeptEntryId };
+  return { summary, details: parsed, firstKeptEntryId: parsed.firstKeptEntryId ?? null };
 }
 
 function toEntry({ tag, val }: Hooks.Draft): SessionBoundaryDraft {

@@ -3,7 +3,7 @@
 //! A request refreshes only its longest cached prefix. Without a breakpoint of its own, the prefix
 //! that a fold leaves intact would have expired, and be written again with the rest.
 
-use crate::archive::{Branch, ThreadKind};
+use crate::archive::{Branch, SlotId, ThreadKind};
 use crate::hooks::{AnchorMove, OutlineBlock};
 use crate::session::{Role, Stamp};
 
@@ -11,7 +11,6 @@ const MOST_BREAKPOINTS: usize = 4;
 /// Anthropic looks 20 blocks back from a breakpoint. Other routes count blocks a little differently.
 const LOOK_BACK: usize = 18;
 
-/// A block's role, whether it has a breakpoint, and the end of its text.
 pub type Outline<'a> = [OutlineBlock<'a>];
 
 #[derive(Default)]
@@ -28,7 +27,7 @@ impl Anchor {
             .placed
             .and_then(|stamp| find(outline, stamp))
             .filter(|&previous| previous <= wanted);
-        let edited = Some(branch.changed_at) > branch.last_response;
+        let edited = branch.is_freshly_edited();
         let block = match previous {
             // The last block has pi's own breakpoint, and the old anchor is what this request reads.
             Some(previous) if outline[wanted].has_breakpoint => {
@@ -57,19 +56,19 @@ pub fn place_at(outline: &Outline, stamp: Stamp) -> Option<AnchorMove> {
 
 fn target(branch: &Branch) -> Option<Stamp> {
     let last_fold = branch
-        .threads
+        .threads()
         .iter()
         .rfind(|thread| thread.is_fold() && !thread.unfolded);
     let settled = last_fold.and_then(|thread| thread.settled);
     let note = last_fold
         .filter(|thread| thread.kind == ThreadKind::Fold)
         .map(|thread| thread.at);
-    let fits = |&at: &usize| {
-        let slot = &branch.slots[at];
-        slot.role == Role::User && settled.is_none_or(|settled| slot.turn <= settled)
+    let fits = |&at: &SlotId| {
+        let slot = &branch[at];
+        slot.role() == Role::User && settled.is_none_or(|settled| slot.stamp() <= settled)
             || Some(at) == note
     };
-    Some(branch.slots[branch.view().rfind(fits)?].turn)
+    Some(branch[branch.view().rfind(fits)?].stamp())
 }
 
 /// A stamp in a payload only steers a breakpoint, so one that a user typed can do no harm.

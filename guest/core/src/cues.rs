@@ -2,9 +2,10 @@
 
 use hashbrown::{HashMap, HashSet};
 
-use crate::archive::{Bookmark, Branch, Thread, ThreadKind};
-use crate::disk::Disk;
-use crate::session::Record;
+use crate::archive::{Bookmark, Branch, Thread, ThreadId, ThreadKind};
+use crate::disk::{Disk, Mark};
+use crate::ports::Row;
+use crate::session::{Handle, Record};
 use crate::{text, wording};
 
 const THREADS_PER_FILE: usize = 2;
@@ -12,45 +13,45 @@ const FILES_PER_CUE: usize = 3;
 
 #[derive(Default)]
 pub struct TouchCues {
-    cursor: Bookmark,
+    bookmark: Bookmark,
     /// For each file, the threads that changed or used it, oldest first.
-    threads: HashMap<String, Vec<usize>>,
+    threads: HashMap<String, Vec<ThreadId>>,
     threads_read: usize,
-    given: HashSet<(String, String)>,
+    given: HashSet<(Handle, String)>,
     /// How far the disk journal has been looked through.
-    disk_mark: Option<usize>,
+    disk_mark: Option<Mark>,
 }
 
 #[derive(Default)]
 pub struct Cue {
     pub text: Option<String>,
     /// Pairs of thread and file, to be stored with the result.
-    pub given: Vec<(String, String)>,
+    pub given: Vec<(Handle, String)>,
 }
 
 impl TouchCues {
     fn follow(&mut self, branch: &Branch, disk: &Disk) {
-        if self.cursor.is_lost(branch) {
+        if self.bookmark.is_lost(branch) {
             *self = Self::default();
         }
-        let mut new: Vec<usize> = (std::mem::replace(&mut self.threads_read, branch.threads.len())
-            ..branch.threads.len())
-            .collect();
-        for marked in self.cursor.unread(branch) {
+        let mut new: Vec<ThreadId> = branch.thread_ids().skip(self.threads_read).collect();
+        self.threads_read = branch.threads().len();
+        for marked in self.bookmark.unread(branch) {
             match &*marked.record {
                 Record::Stamp { cued, .. } => self.given.extend(cued.iter().cloned()),
                 // A fork's files are only known at its end.
                 Record::ForkEnded { handle, .. } => new.extend(
                     branch
-                        .thread_named(handle)
+                        .thread_named(*handle)
                         .filter(|thread| !new.contains(thread)),
                 ),
                 _ => {}
             }
         }
         for thread in new {
-            disk.files_of(&branch.threads[thread])
-                .for_each(|file| self.threads.entry(file).or_default().push(thread));
+            for file in disk.files_of(&branch[thread]) {
+                self.threads.entry(file).or_default().push(thread);
+            }
         }
     }
 
@@ -61,16 +62,12 @@ impl TouchCues {
             .into_iter()
             .flatten()
             .rev()
-            .map(|&thread| &branch.threads[thread]);
+            .map(|&thread| &branch[thread]);
         let newest = newest
             .filter(|thread| !thread.unfolded)
             .take(THREADS_PER_FILE);
         newest
-            .filter(|thread| {
-                !self
-                    .given
-                    .contains(&(thread.handle.clone(), file.to_owned()))
-            })
+            .filter(|thread| !self.given.contains(&(thread.handle, file.to_owned())))
             .collect()
     }
 
@@ -90,7 +87,7 @@ impl TouchCues {
     pub fn cue(&mut self, branch: &Branch, disk: &Disk, files: &[String]) -> Cue {
         self.follow(branch, disk);
         let now = disk.mark();
-        let since = self.disk_mark.replace(now).unwrap_or(now.saturating_sub(1));
+        let since = self.disk_mark.replace(now).unwrap_or(now.one_scan_back());
         let changes = disk.changes(since..now);
         let mut cue = Cue::default();
         let mut mentions = Vec::new();
@@ -115,11 +112,8 @@ impl TouchCues {
                         THREADS_PER_FILE
                     )
                 ));
-                cue.given.extend(
-                    threads
-                        .iter()
-                        .map(|thread| (thread.handle.clone(), file.clone())),
-                );
+                cue.given
+                    .extend(threads.iter().map(|thread| (thread.handle, file.clone())));
             }
         }
         cue.text = (!mentions.is_empty()).then(|| say!("touch", mentions = mentions.join("; ")));
@@ -128,9 +122,9 @@ impl TouchCues {
 }
 
 /// The open items of notes written after `since`, newest first, within a budget.
-pub fn open_items(branch: &Branch, since: Option<u32>, tokens: u32) -> Option<String> {
+pub fn open_items(branch: &Branch, since: Option<Row>, tokens: u32) -> Option<String> {
     let threads = branch
-        .threads
+        .threads()
         .iter()
         .rev()
         .filter(|thread| Some(thread.ended) > since);
@@ -155,7 +149,7 @@ pub fn open_items(branch: &Branch, since: Option<u32>, tokens: u32) -> Option<St
 
 pub fn reminder(branch: &Branch, tokens: u32) -> Option<String> {
     let last = branch
-        .records
+        .records()
         .iter()
         .rfind(|marked| *marked.record == Record::Reminder);
     let items = open_items(branch, last.map(|marked| marked.row), tokens)?;
@@ -164,8 +158,8 @@ pub fn reminder(branch: &Branch, tokens: u32) -> Option<String> {
 
 /// For the compaction that has just happened. A rollover's opening already says it.
 pub fn compaction_notice(branch: &Branch) -> Option<String> {
-    let thread = branch.threads.iter().rfind(|thread| {
-        Some(thread.at) == branch.summary && thread.kind == ThreadKind::Compacted
+    let thread = branch.threads().iter().rfind(|thread| {
+        Some(thread.at) == branch.summary() && thread.kind == ThreadKind::Compacted
     })?;
     Some(say!(
         "compaction-notice",

@@ -79,7 +79,7 @@ pub enum PatchAction {
 pub struct Compaction {
     /// What the window opens with.
     pub summary: String,
-    /// JSON. Its `firstKeptEntryId`, unless null, is the first entry that stays in view.
+    /// JSON. Its `firstKeptEntryId`, if it has one, is the first entry that stays in view.
     pub details: String,
 }
 

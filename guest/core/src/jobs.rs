@@ -9,18 +9,22 @@ use futures::channel::oneshot;
 use futures::executor::{LocalPool, LocalSpawner};
 use futures::future::{Either, FutureExt, Shared, select};
 use futures::task::LocalSpawnExt;
-use hashbrown::{HashMap, HashSet};
+use hashbrown::HashMap;
 
-use crate::ports::{Host, JobId, Level, Outcome, PortError, Reply, Ticket};
-use crate::reply::Answer;
+use crate::ports::{Clock, JobId, Outcome, PortError, Reply, Ticket};
 
 pub struct Jobs {
-    pub host: Rc<dyn Host>,
+    clock: Rc<dyn Clock>,
     pool: RefCell<LocalPool>,
     spawner: LocalSpawner,
-    tickets: RefCell<HashMap<Ticket, oneshot::Sender<Outcome>>>,
-    stops: RefCell<HashMap<JobId, oneshot::Sender<()>>>,
-    warnings: RefCell<HashSet<String>>,
+    waiters: RefCell<Waiters>,
+}
+
+#[derive(Default)]
+struct Waiters {
+    tickets: HashMap<Ticket, oneshot::Sender<Outcome>>,
+    /// Dropping a job's sender is what cancels it.
+    stops: HashMap<JobId, oneshot::Sender<()>>,
 }
 
 /// Lets a job notice that the host has cancelled it.
@@ -46,23 +50,15 @@ pub async fn unless<T>(end: impl Future, work: impl Future<Output = T>) -> Optio
 }
 
 impl Jobs {
-    pub fn new(host: Rc<dyn Host>) -> Rc<Self> {
+    pub fn new(clock: Rc<dyn Clock>) -> Rc<Self> {
         let pool = LocalPool::new();
         let spawner = pool.spawner();
         Rc::new(Self {
-            host,
+            clock,
             pool: pool.into(),
             spawner,
-            tickets: Default::default(),
-            stops: Default::default(),
-            warnings: Default::default(),
+            waiters: RefCell::default(),
         })
-    }
-
-    pub fn warn_once(&self, warning: String) {
-        if self.warnings.borrow_mut().insert(warning.clone()) {
-            self.host.notify(Level::Warning, &warning);
-        }
     }
 
     /// Queues work that nobody waits for. It begins at the next [`Self::advance`].
@@ -73,13 +69,13 @@ impl Jobs {
     }
 
     /// Queues work whose answer the host waits for.
-    pub fn start<F: Future<Output = Answer> + 'static>(
+    pub fn start<F: Future<Output = crate::Result<Reply>> + 'static>(
         self: &Rc<Self>,
         job: JobId,
         work: impl FnOnce(Stop) -> F,
     ) {
         let (sender, signal) = oneshot::channel();
-        self.stops.borrow_mut().insert(job, sender);
+        self.waiters.borrow_mut().stops.insert(job, sender);
         let (jobs, work) = (
             self.clone(),
             work(Stop {
@@ -88,34 +84,43 @@ impl Jobs {
             }),
         );
         self.spawn(async move {
-            let reply = work.await.unwrap_or_else(Reply::refusal);
-            jobs.stops.borrow_mut().remove(&job);
-            jobs.host.finish(job, reply);
+            let reply = work.await.unwrap_or_else(Reply::from);
+            jobs.waiters.borrow_mut().stops.remove(&job);
+            jobs.clock.finish(job, reply);
         });
     }
 
-    /// Runs everything that can run. Every export ends with this.
+    /// Runs everything that can run. Every call from the host ends with this.
     pub fn advance(&self) {
         self.pool.borrow_mut().run_until_stalled();
     }
 
     pub fn resume(&self, ticket: Ticket, outcome: Outcome) {
-        if let Some(waiter) = self.tickets.borrow_mut().remove(&ticket) {
-            let _ = waiter.send(outcome);
+        if let Some(waiter) = self.waiters.borrow_mut().tickets.remove(&ticket) {
+            waiter
+                .send(outcome)
+                .expect("a waiter withdraws its ticket before it goes");
         }
     }
 
     pub fn cancel(&self, job: JobId) {
-        self.stops.borrow_mut().remove(&job);
+        self.waiters.borrow_mut().stops.remove(&job);
     }
 
     pub fn wait(self: &Rc<Self>, started: Result<Ticket, PortError>) -> Waiting {
         let (sender, outcome) = oneshot::channel();
-        let ticket = started.as_ref().ok().copied();
-        match started {
-            Ok(ticket) => drop(self.tickets.borrow_mut().insert(ticket, sender)),
-            Err(error) => drop(sender.send(Outcome::Failed(error))),
-        }
+        let ticket = match started {
+            Ok(ticket) => {
+                self.waiters.borrow_mut().tickets.insert(ticket, sender);
+                Some(ticket)
+            }
+            Err(error) => {
+                sender
+                    .send(Outcome::Failed(error))
+                    .expect("the receiver is right here");
+                None
+            }
+        };
         Waiting {
             jobs: self.clone(),
             ticket,
@@ -124,7 +129,7 @@ impl Jobs {
     }
 
     pub fn sleep(self: &Rc<Self>, ms: u32) -> Waiting {
-        self.wait(Ok(self.host.timer(ms)))
+        self.wait(Ok(self.clock.timer(ms)))
     }
 }
 
@@ -148,9 +153,15 @@ impl Future for Waiting {
 impl Drop for Waiting {
     fn drop(&mut self) {
         if let Some(ticket) = self.ticket
-            && self.jobs.tickets.borrow_mut().remove(&ticket).is_some()
+            && self
+                .jobs
+                .waiters
+                .borrow_mut()
+                .tickets
+                .remove(&ticket)
+                .is_some()
         {
-            self.jobs.host.abandon(ticket);
+            self.jobs.clock.abandon(ticket);
         }
     }
 }

@@ -29,7 +29,7 @@
 //! - `disk` knows which files changed.
 //! - `archive` derives threads and the model's view from a branch.
 //! - `session` reads and writes the log. It alone knows pi's JSON.
-//! - `jobs`, `notifier`, `toolbox`, `settings`, `wording` and `text` serve all of them.
+//! - `runtime`, `jobs`, `toolbox`, `settings`, `wording` and `text` serve all of them.
 
 #![warn(missing_docs)]
 
@@ -42,7 +42,7 @@ pub mod conversation;
 mod cues;
 mod disk;
 mod engine;
-mod error;
+pub mod error;
 mod fold;
 mod fork;
 pub mod hooks;
@@ -50,9 +50,12 @@ mod jobs;
 pub mod memory;
 mod pleat;
 pub mod ports;
+#[cfg(test)]
+mod property;
 mod recall;
 mod reply;
 mod rollover;
+mod runtime;
 mod session;
 mod settings;
 mod text;
@@ -62,4 +65,4 @@ pub mod views;
 pub use error::{Error, Result};
 pub use fold::policy::{Budget, Tuning};
 pub use pleat::{Options, Pleat};
-pub use session::{Call, MemoryLog, file as session_file};
+pub use session::{Call, Handle, MemoryLog, Stamp, file as session_file};

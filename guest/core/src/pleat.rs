@@ -44,9 +44,9 @@ impl Pleat {
 
     /// Acts on the log as it is now, then runs whatever that has made ready.
     fn enter<T>(&self, act: impl FnOnce(&Rc<Engine>) -> T) -> T {
-        self.engine.host_had_control();
+        self.engine.archive.host_had_control();
         let value = act(&self.engine);
-        self.engine.advance();
+        self.engine.runtime.jobs.advance();
         value
     }
 
@@ -144,17 +144,17 @@ impl Pleat {
 
     /// It has not.
     pub fn compaction_failed(&self) {
-        self.enter(|engine| engine.compaction_failed());
+        self.enter(|engine| engine.rollover.compaction_ended());
     }
 
     /// The work behind a ticket has ended.
     pub fn resume(&self, ticket: Ticket, outcome: Outcome) {
-        self.enter(|engine| engine.resume(ticket, outcome));
+        self.enter(|engine| engine.runtime.jobs.resume(ticket, outcome));
     }
 
     /// Stops a job early. It still finishes.
     pub fn cancel(&self, job: JobId) {
-        self.enter(|engine| engine.cancel(job));
+        self.enter(|engine| engine.runtime.jobs.cancel(job));
     }
 }
 
@@ -183,7 +183,6 @@ impl Pleat {
     /// A thread as text, with long messages cut.
     pub fn transcript(&self, handle: &str) -> Result<String> {
         self.enter(|engine| engine.transcript(handle))
-            .map_err(crate::Error)
     }
 
     /// Searches the archive. The job finishes with the matches as text.
@@ -194,34 +193,30 @@ impl Pleat {
     /// `/fold`: asks the model to fold, from a stamp unless that is empty.
     pub fn request_fold(&self, since: &str) -> Result<String> {
         self.enter(|engine| engine.request_fold(since))
-            .map_err(crate::Error)
     }
 
     /// `/unfold`.
     pub fn unfold(&self, handle: &str) -> Result<String> {
         self.enter(|engine| engine.unfold(handle))
-            .map_err(crate::Error)
     }
 
     /// `/autofold`.
     pub fn switch_auto_fold(&self, on_or_off: &str) -> Result<String> {
         self.enter(|engine| engine.switch_auto_fold(on_or_off))
-            .map_err(crate::Error)
     }
 
     /// Saves the rollover setting, and applies it.
     pub fn set_rollover(&self, enabled: bool) -> Result<String> {
-        self.enter(|engine| engine.rollover().set(enabled))
-            .map_err(crate::Error)
+        self.enter(|engine| engine.rollover.set(enabled))
     }
 
     /// The state of that setting.
     pub fn rollover(&self) -> RolloverState {
-        self.enter(|engine| engine.rollover().state())
+        self.enter(|engine| engine.rollover.state())
     }
 
     /// Another session of this process has saved it.
     pub fn reload_rollover(&self) {
-        self.enter(|engine| engine.rollover().reload());
+        self.enter(|engine| engine.rollover.reload());
     }
 }

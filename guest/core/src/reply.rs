@@ -1,29 +1,24 @@
-//! Tool calls and their results.
+//! Our tools' arguments and results.
 
 use serde::de::DeserializeOwned;
-use serde_json::Value;
 
+use crate::error::{Error, Refusal, Result};
 use crate::ports::{Part, Reply};
-
-/// A tool's result, or the words that refuse the call.
-pub type Answer = Result<Reply, String>;
+use crate::session::Call;
 
 impl Reply {
-    pub fn of(content: Vec<Part>) -> Self {
+    pub(crate) fn of(content: Vec<Part>) -> Self {
         Self {
             content,
-            details: None,
-            usage: None,
-            is_error: false,
-            terminate: false,
+            ..Self::default()
         }
     }
 
-    pub fn text(text: String) -> Self {
+    pub(crate) fn text(text: String) -> Self {
         Self::of(vec![Part::Text(text)])
     }
 
-    pub fn refusal(text: String) -> Self {
+    pub(crate) fn failure(text: String) -> Self {
         Self {
             is_error: true,
             ..Self::text(text)
@@ -31,14 +26,25 @@ impl Reply {
     }
 
     /// Puts a line, if there is one, before everything else.
-    pub fn after(mut self, line: Option<String>) -> Self {
+    pub(crate) fn after(mut self, line: Option<String>) -> Self {
         self.content.splice(..0, line.map(Part::Text));
         self
     }
 }
 
-pub fn arguments<T: DeserializeOwned>(arguments: &Value) -> Result<T, String> {
-    T::deserialize(arguments).map_err(|cause| say!("bad-arguments", cause))
+impl From<Error> for Reply {
+    fn from(error: Error) -> Self {
+        Self::failure(error.to_string())
+    }
+}
+
+pub fn arguments<T: DeserializeOwned>(call: &Call) -> Result<T> {
+    T::deserialize(&call.arguments).map_err(|cause| {
+        Refusal::BadArguments {
+            cause: cause.to_string(),
+        }
+        .into()
+    })
 }
 
 /// Some models fill every optional parameter, with nothing.

@@ -26,6 +26,18 @@ const DEFAULT_WINDOW: u32 = 128_000;
 const BLOCK_NAMES: [&str; 4] = ["episodes", "episode", "pleat", "pipleat"];
 
 impl Settings {
+    /// From [`User::settings`](crate::ports::User::settings), with any complaints.
+    pub fn unpack(packed: &[u8]) -> (Self, Vec<String>) {
+        match rmp_serde::from_slice(packed) {
+            Ok(all) => Self::parse(&all),
+            Err(_) if packed.is_empty() => Self::parse(&Value::Null),
+            Err(cause) => (
+                Self::parse(&Value::Null).0,
+                vec![say!("settings-unreadable", cause)],
+            ),
+        }
+    }
+
     /// A wrong value gets its default and adds a complaint that names the key.
     pub fn parse(all: &Value) -> (Self, Vec<String>) {
         let mut block = Block {

@@ -97,21 +97,11 @@ mod tests {
 
     #[test]
     fn fuzzed_text_comes_out_without_controls() {
-        let (pieces, mut random) = (
-            "\x1b\x1b[]\\\x07\u{9b}\u{85}\r\n;3m©中\0\x7f",
-            fastrand::Rng::with_seed(2),
-        );
-        for _ in 0..20_000 {
-            let text: String = (0..10)
-                .filter_map(|_| random.choice(pieces.chars().collect::<Vec<_>>()))
-                .collect();
-            assert!(
-                !clean(text.clone())
-                    .replace("\r\n", "")
-                    .contains(|c: char| c.is_control() && c != '\n'),
-                "{text:?}"
-            );
-        }
+        let texts = r"[\x1b\[\]\\\x07\u{9b}\u{85}\r\n;3m©中\x00\x7f]{10}";
+        crate::property::check(20_000, texts, |text| {
+            let cleaned = clean(text).replace("\r\n", "");
+            assert!(!cleaned.contains(|c: char| c.is_control() && c != '\n'));
+        });
     }
 
     #[test]

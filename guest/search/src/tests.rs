@@ -1,3 +1,5 @@
+use proptest::test_runner::{Config, RngSeed};
+
 use super::*;
 
 struct Corpus(Index, Scope);
@@ -161,34 +163,22 @@ fn a_pathological_regex_is_linear_or_refused() {
     assert!(Pattern::regex(r"((\w{100}){100}){100}").is_err());
 }
 
-/// Our rewriting against the regex library's own case-blind matching, on random patterns and text.
-#[test]
-fn fuzzed_patterns_agree_with_the_plain_engine() {
-    let mut random = fastrand::Rng::with_seed(7);
-    let atoms = [
-        "a", "B", "k", "é", "Ж", "中", " ", ".", r"\d", r"\w", r"\s", "[a-c]", "[^a]", "(ab|K)",
-        "(a|)", "|", "*", "+", "?", "^", "$",
-    ];
-    let letters = [
-        "a", "A", "b", "B", "K", "c", "É", "é", "ж", "中", "1", " ", "_", "\n", "→",
-    ];
-    for _ in 0..3000 {
-        let source: String = (0..random.usize(1..6))
-            .map(|_| atoms[random.usize(..atoms.len())])
-            .collect();
-        let text: String = (0..random.usize(1..90))
-            .map(|_| letters[random.usize(..letters.len())])
-            .collect();
+proptest::proptest! {
+    #![proptest_config(Config { cases: 3000, rng_seed: RngSeed::Fixed(7), failure_persistence: None, ..Config::default() })]
+
+    /// Our rewriting against the regex library's own case-blind matching.
+    #[test]
+    fn any_pattern_agrees_with_the_plain_engine(
+        source in r"([aBkéЖ中 .|*+?^$]|\\[dws]|\[a-c\]|\[\^a\]|\(ab\|K\)|\(a\|\)){1,5}",
+        text in "[aAbBKcÉéж中1 _\n→]{1,89}",
+    ) {
         let corpus = corpus(&[&text]);
         corpus.ranked(&source);
-        let Ok(pattern) = Pattern::regex(&source) else {
-            continue;
-        };
-        let plain = regex_automata::meta::Regex::new(&format!("(?i:{source})")).unwrap();
-        let expected: Vec<&str> = text
-            .split_terminator('\n')
-            .filter(|line| plain.is_match(line))
-            .collect();
-        assert_eq!(corpus.matching(pattern), expected, "{source:?} in {text:?}");
+        if let Ok(pattern) = Pattern::regex(&source) {
+            let plain = regex_automata::meta::Regex::new(&format!("(?i:{source})")).unwrap();
+            let lines = text.split_terminator('\n');
+            let expected: Vec<&str> = lines.filter(|line| plain.is_match(line)).collect();
+            assert_eq!(corpus.matching(pattern), expected);
+        }
     }
 }

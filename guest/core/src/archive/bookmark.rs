@@ -2,6 +2,7 @@
 
 use super::{Branch, Marked};
 
+/// How far a follower has read.
 #[derive(Default)]
 pub struct Bookmark {
     generation: u32,
@@ -11,11 +12,13 @@ pub struct Bookmark {
 impl Bookmark {
     /// The leaf has jumped since the last read, so the follower must start from nothing.
     pub fn is_lost(&self, branch: &Branch) -> bool {
-        self.generation != branch.generation
+        self.generation != branch.version.generation
     }
 
     pub fn unread<'a>(&mut self, branch: &'a Branch) -> &'a [Marked] {
-        self.generation = branch.generation;
-        &branch.records[std::mem::replace(&mut self.read, branch.records.len())..]
+        self.generation = branch.version.generation;
+        let unread = &branch.records[self.read..];
+        self.read = branch.records.len();
+        unread
     }
 }

@@ -1,138 +1,140 @@
 //! Folds and unfolds, as claims on the messages of a branch.
 //!
-//! A response and its results belong to the fold that first took from them. A later auto-fold may shorten them further,
-//! but does so in that owner's name, so that unfolding the owner brings all of them back.
+//! A response and its results belong to the fold that first took from them. A later auto-fold may
+//! shorten them further, but does so in that owner's name, so that unfolding the owner brings all
+//! of them back.
 
-use super::Branch;
-use super::slot::{Beside, Claim, Note};
-use super::thread::{Thread, ThreadKind};
+use std::collections::BTreeMap;
+
+use super::slot::{Attached, Claim, Note, Treatment};
+use super::{Branch, SlotId, Thread, ThreadId, ThreadKind};
 use crate::ports::Row;
-use crate::session::Role;
 use crate::session::record::Span;
+use crate::session::{Handle, Role};
+
+pub(super) type Treatments = BTreeMap<SlotId, Treatment>;
 
 impl Branch {
-    pub fn slot_named(&self, id: &str) -> Option<usize> {
-        self.slot_of(self.log.row(id)?)
-    }
-
-    pub(super) fn archive(&mut self, kind: ThreadKind, row: Row, at: usize, span: &Span) {
-        let thread = self.threads.len();
+    pub(super) fn archive(&mut self, kind: ThreadKind, row: Row, at: SlotId, span: &Span) {
+        let fold = ThreadId(self.threads.len());
         self.threads.push(Thread {
             settled: span.settled,
-            ..Thread::new(span.handle.clone(), kind, row, at, span.about.clone())
+            ..Thread::new(span.handle, kind, row, at, span.about.clone())
         });
-        let mut claims = self.claims_of(thread, span);
+        let mut treatments = self.treatments(fold, span);
         if self.log.head(row).is_format_1 {
-            self.upgrade_claims(thread, span, &mut claims);
+            treatments = self.upgrade_fold(fold, span, &treatments);
         }
-        claims.sort_by_key(|&(slot, _)| slot);
         let owner = |slot| {
-            self.step_owner(slot)
+            self.turn_owner(slot)
                 .filter(|_| kind == ThreadKind::AutoFold)
-                .unwrap_or(thread)
+                .unwrap_or(fold)
         };
-        let owners: Vec<usize> = claims.iter().map(|&(slot, _)| owner(slot)).collect();
-        for (&(slot, claim), owner) in claims.iter().zip(owners) {
-            let members = &mut self.threads[owner].members;
+        let claims: Vec<(SlotId, Claim)> = treatments
+            .iter()
+            .map(|(&slot, &treatment)| {
+                (
+                    slot,
+                    Claim {
+                        owner: owner(slot),
+                        treatment,
+                    },
+                )
+            })
+            .collect();
+        for (slot, claim) in claims {
+            let members = &mut self.threads[claim.owner.0].members;
             if let Err(place) = members.binary_search(&slot) {
                 members.insert(place, slot);
             }
-            self.slots[slot].claims.push((owner, claim));
+            self.slot_mut(slot).claims.push(claim);
         }
-        for &(slot, _) in &claims {
-            self.reshape_turn(slot);
+        for &slot in treatments.keys() {
+            self.reshape_with_results(slot);
         }
         for (index, id) in span.note.iter().enumerate() {
-            if let Some(slot) = self
-                .slot_named(id)
-                .filter(|&slot| is_editable(self.slots[slot].role))
-            {
-                self.set_note(slot, Some(Note::Stored(Beside { thread, index })));
+            if let Some(slot) = self.slot_named(id).filter(|&slot| self[slot].is_editable()) {
+                self.set_note(slot, Some(Note::Stored(Attached { fold, index })));
             }
         }
     }
 
     /// The newest fold with a claim on this message, its call or the other results of that.
-    pub fn step_owner(&self, at: usize) -> Option<usize> {
-        let first = self.slots[at].call.unwrap_or(at);
-        let claims = [first]
+    pub fn turn_owner(&self, at: SlotId) -> Option<ThreadId> {
+        let claims = self
+            .turn_of(at)
             .into_iter()
-            .chain(self.results_of(first))
-            .flat_map(|slot| &self.slots[slot].claims);
-        claims
-            .map(|&(owner, _)| owner)
-            .filter(|&owner| !self.threads[owner].unfolded)
-            .max()
+            .flat_map(|slot| self.live_claims(slot));
+        claims.map(|claim| claim.owner).max()
     }
 
-    fn claims_of(&mut self, thread: usize, span: &Span) -> Vec<(usize, Claim)> {
-        let mut claims = Vec::new();
+    pub(super) fn live_claims(&self, at: SlotId) -> impl DoubleEndedIterator<Item = &Claim> {
+        self[at]
+            .claims
+            .iter()
+            .filter(|claim| !self[claim.owner].unfolded)
+    }
+
+    fn treatments(&mut self, fold: ThreadId, span: &Span) -> Treatments {
+        let mut treatments = Treatments::new();
         let lists = [
-            (&span.hide, Claim::Hide),
-            (&span.cut, Claim::Cut),
-            (&span.unpictured, Claim::Unpicture),
-            (&span.stub, Claim::Stub),
+            (&span.hide, Treatment::Hide),
+            (&span.cut, Treatment::Cut),
+            (&span.unpictured, Treatment::Unpicture),
+            (&span.stub, Treatment::Stub),
         ];
-        for (ids, claim) in lists {
-            claims.extend(
+        for (ids, treatment) in lists {
+            treatments.extend(
                 ids.iter()
-                    .filter_map(|id| Some((self.slot_named(id)?, claim))),
+                    .filter_map(|id| Some((self.slot_named(id)?, treatment))),
             );
         }
         for (index, rewritten) in span.rewrite.iter().enumerate() {
             let Some(slot) = self.slot_named(&rewritten.id) else {
                 continue;
             };
-            claims.push((slot, Claim::Rewrite(Beside { thread, index })));
+            treatments.insert(slot, Treatment::Rewrite(Attached { fold, index }));
             for id in &rewritten.quotes {
                 if let Some(source) = self.slot_named(id) {
-                    self.slots[source].quoted_in.push(slot);
+                    self.slot_mut(source).quoted_in.push(slot);
                 }
             }
         }
-        claims.retain(|&(slot, _)| is_editable(self.slots[slot].role));
-        claims
+        treatments.retain(|&slot, _| self[slot].is_editable());
+        treatments
     }
 
-    pub(super) fn set_note(&mut self, at: usize, note: Option<Note>) {
-        self.slots[at].note = note;
+    pub(super) fn set_note(&mut self, at: SlotId, note: Option<Note>) {
+        self.slot_mut(at).note = note;
         self.revise(at);
     }
 
-    pub(super) fn unfold(&mut self, handle: &str) {
-        let Some(thread) = self
+    pub(super) fn unfold(&mut self, handle: Handle) {
+        let Some(fold) = self
             .thread_named(handle)
-            .filter(|&thread| self.threads[thread].is_fold())
+            .filter(|&thread| self[thread].is_fold())
         else {
             return;
         };
-        self.threads[thread].unfolded = true;
-        for slot in self.threads[thread].members.clone() {
-            self.reshape_turn(slot);
+        self.threads[fold.0].unfolded = true;
+        for slot in self[fold].members.clone() {
+            self.reshape_with_results(slot);
         }
         self.drop_idle_notes();
     }
 
     /// A note goes once nothing is archived between its prompt and the next.
     fn drop_idle_notes(&mut self) {
-        let window: Vec<usize> = (self.window_start..self.slots.len()).collect();
-        let runs = window.chunk_by(|_, &next| self.slots[next].role != Role::User);
+        let window: Vec<SlotId> = self.slots(self.window_start..).collect();
+        let runs = window.chunk_by(|_, &next| self[next].role != Role::User);
         let idle = runs.filter(|run| !run.iter().any(|&at| self.is_auto_folded(at)));
-        let noted: Vec<usize> = idle
+        let noted: Vec<SlotId> = idle
             .flatten()
             .copied()
-            .filter(|&at| self.slots[at].note.is_some())
+            .filter(|&at| self[at].note.is_some())
             .collect();
         for at in noted {
             self.set_note(at, None);
         }
     }
-}
-
-/// pi cannot edit any other kind of message, and one invalid edit would void a whole batch.
-pub(super) fn is_editable(role: Role) -> bool {
-    !matches!(
-        role,
-        Role::System | Role::Shell | Role::BranchSummary | Role::Summary
-    )
 }

@@ -4,7 +4,7 @@
 //! sent. Answers always stay. Beyond that, whatever is in the user's role must follow the kind of
 //! message that it followed before, and a response needs something to respond to.
 
-use super::Branch;
+use super::{Branch, SlotId};
 use crate::session::Role;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -18,35 +18,34 @@ pub enum Part {
 }
 
 #[derive(Clone, Copy, Debug)]
-pub struct Place {
+pub struct Place<Id> {
+    pub id: Id,
     pub part: Part,
     pub stays: bool,
 }
 
-/// Groups of places, by position. One of each group has to stay, in however short a form.
-pub fn needed(places: &[Place]) -> Vec<Vec<usize>> {
+/// Groups of places. One of each group has to stay, in however short a form.
+pub fn needed<Id: Copy>(places: &[Place<Id>]) -> Vec<Vec<Id>> {
     let mut groups = Vec::new();
     // What has gone since the last place that stays, and what that place was.
-    let mut gone: Vec<usize> = Vec::new();
+    let mut gone: Vec<&Place<Id>> = Vec::new();
     let mut before = None;
-    for (at, place) in places.iter().enumerate() {
+    for place in places {
         if !place.stays {
-            gone.push(at);
+            gone.push(place);
             continue;
         }
-        let steps: Vec<usize> = gone
+        let steps: Vec<Id> = gone
             .iter()
-            .copied()
-            .filter(|&at| places[at].part == Part::ToolStep)
+            .filter(|gone| gone.part == Part::ToolStep)
+            .map(|gone| gone.id)
             .collect();
         let needs_step =
             place.part == Part::Said && before != Some(Part::ToolStep) && !steps.is_empty();
         let response_follows = needs_step || place.part != Part::Said;
         if response_follows && matches!(before, None | Some(Part::Answer)) {
-            let cause = gone
-                .first()
-                .filter(|&&first| places[first].part == Part::Said);
-            groups.extend(cause.map(|&first| vec![first]));
+            let cause = gone.first().filter(|first| first.part == Part::Said);
+            groups.extend(cause.map(|first| vec![first.id]));
         }
         if needs_step {
             groups.push(steps);
@@ -57,15 +56,39 @@ pub fn needed(places: &[Place]) -> Vec<Vec<usize>> {
     groups
 }
 
+/// Older Claude models refuse an open tool loop that no longer begins with thinking. Returns the
+/// step that has to stay for that.
+pub fn opening_thought<Id: Copy>(places: &[Place<Id>], thinks: impl Fn(Id) -> bool) -> Option<Id> {
+    let start = places
+        .iter()
+        .rposition(|place| place.part == Part::Said && place.stays)
+        .map_or(0, |said| said + 1);
+    let mut open_loop = places[start..]
+        .iter()
+        .filter(|place| place.part == Part::ToolStep);
+    let first_left = open_loop.clone().find(|place| place.stays);
+    let first = open_loop.next()?;
+    (thinks(first.id) && !first_left.is_some_and(|left| thinks(left.id))).then_some(first.id)
+}
+
 impl Branch {
-    /// None for what takes no place of its own in a request.
-    pub fn part(&self, at: usize) -> Option<Part> {
-        match self.slots[at].role {
+    /// The view, without what takes no place of its own in a request.
+    pub fn places(&self, stays: impl Fn(SlotId) -> bool) -> Vec<Place<SlotId>> {
+        let part = |at: SlotId| match self[at].role {
             Role::System | Role::FailedResponse | Role::Result => None,
             Role::Response if self.is_answer(at) => Some(Part::Answer),
             Role::Response => Some(Part::ToolStep),
             _ => Some(Part::Said),
-        }
+        };
+        self.view()
+            .filter_map(|id| {
+                Some(Place {
+                    id,
+                    part: part(id)?,
+                    stays: stays(id),
+                })
+            })
+            .collect()
     }
 }
 
@@ -75,7 +98,8 @@ mod tests {
 
     /// `U`ser, `A`nswer and `T`ool step; those in lower case go.
     fn needed_in(conversation: &str) -> Vec<Vec<usize>> {
-        let place = |letter: char| Place {
+        let place = |(id, letter): (usize, char)| Place {
+            id,
             part: match letter.to_ascii_uppercase() {
                 'U' => Part::Said,
                 'A' => Part::Answer,
@@ -83,7 +107,13 @@ mod tests {
             },
             stays: letter.is_uppercase(),
         };
-        needed(&conversation.chars().map(place).collect::<Vec<_>>())
+        needed(
+            &conversation
+                .chars()
+                .enumerate()
+                .map(place)
+                .collect::<Vec<_>>(),
+        )
     }
 
     #[test]

@@ -1,8 +1,9 @@
 //! A thread is anything that left the model's view under one handle.
 
+use super::SlotId;
 use crate::ports::Row;
 use crate::session::record::About;
-use crate::session::{Head, Record, Stamp, derived_handle};
+use crate::session::{Handle, Head, Record, Stamp};
 use crate::wording;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -14,18 +15,19 @@ pub enum ThreadKind {
     Window,
 }
 
+/// Only the archive changes one; everyone else gets it by shared reference.
 #[derive(Debug, PartialEq)]
 pub struct Thread {
-    pub handle: String,
+    pub handle: Handle,
     pub kind: ThreadKind,
     /// The entry that made it.
     pub row: Row,
     /// The last entry of its making: its changes on disk lie before this.
     pub ended: Row,
-    /// How many slots the branch had then.
-    pub at: usize,
+    /// Where the branch ended just before that first entry.
+    pub at: SlotId,
     /// The slots that it took, in order. A fork has a log of its own instead.
-    pub members: Vec<usize>,
+    pub members: Vec<SlotId>,
     pub about: About,
     /// For an auto-fold, the last message that the next one is likely to leave alone.
     pub settled: Option<Stamp>,
@@ -33,7 +35,13 @@ pub struct Thread {
 }
 
 impl Thread {
-    pub(super) fn new(handle: String, kind: ThreadKind, row: Row, at: usize, about: About) -> Self {
+    pub(super) fn new(
+        handle: Handle,
+        kind: ThreadKind,
+        row: Row,
+        at: SlotId,
+        about: About,
+    ) -> Self {
         Self {
             handle,
             kind,
@@ -54,14 +62,10 @@ impl Thread {
     pub fn is_fold(&self) -> bool {
         matches!(self.kind, ThreadKind::Fold | ThreadKind::AutoFold)
     }
-
-    /// `t13-t27 4 messages, ~41k tokens`
-    pub fn summary(&self) -> String {
-        self.about.summary()
-    }
 }
 
 impl About {
+    /// `t13-t27 4 messages, ~41k tokens`
     pub fn summary(&self) -> String {
         let (range, messages) = (
             self.first.through(self.last),
@@ -81,13 +85,13 @@ impl About {
 }
 
 /// The thread of the window that closed when this one opened.
-pub fn window_handle(opened: &str) -> String {
-    derived_handle("cw", opened)
+pub fn window_handle(opened: &str) -> Handle {
+    Handle::derived(b"cw", opened)
 }
 
-pub(super) fn compaction_handle(compaction: &Head) -> String {
+pub(super) fn compaction_handle(compaction: &Head) -> Handle {
     match compaction.record.as_deref() {
         Some(Record::Window { current, .. }) => window_handle(current),
-        _ => derived_handle("cp", &compaction.id),
+        _ => Handle::derived(b"cp", &compaction.id),
     }
 }

@@ -2,35 +2,39 @@
 //! some result, and its notices were messages. All three could make requests that providers refuse,
 //! so they are read as the valid view nearest to them, and the usual edits then make pi agree.
 
-use hashbrown::HashMap;
-
-use super::Branch;
-use super::claims::is_editable;
-use super::order::{self, Place};
-use super::slot::{Claim, Form, Note, Shape, Slot};
-use super::thread::ThreadKind;
+use super::claims::Treatments;
+use super::slot::{Form, Note, Shape, Treatment};
+use super::{Branch, Slot, SlotId, ThreadId, ThreadKind, order};
 use crate::ports::Row;
-use crate::session::Role;
 use crate::session::record::Span;
+use crate::session::{Head, Role};
 
 #[derive(Default)]
 pub struct Upgrade {
     /// The view is no longer the one that format 1 gave.
-    pub has_changed_view: bool,
+    has_changed_view: bool,
     /// The latest stamp is of format 1, so what follows was written over that old view.
-    pub in_old_run: bool,
-    pub in_old_batch: bool,
+    in_old_run: bool,
+    in_old_batch: bool,
     /// The last response is a provider's refusal of the order of roles in that view.
     was_refused: bool,
 }
 
 impl Upgrade {
+    pub fn note_stamp(&mut self, message: &Head) {
+        self.in_old_run = message.is_format_1;
+    }
+
+    pub fn note_batch(&mut self, announcement: &Head) {
+        self.in_old_batch = announcement.is_format_1;
+    }
+
     /// The form that one of our own edits has given a slot.
-    pub fn stored_form(&self, slot: &Slot, omits: bool) -> Form {
+    pub(super) fn stored_form(&self, slot: &Slot, replacement: Option<Row>) -> Form {
         if !self.in_old_batch {
             return slot.form;
         }
-        let shape = if omits {
+        let shape = if replacement.is_none() {
             Shape::Omitted
         } else if slot.was_carrier || slot.form.shape == Shape::Omitted {
             Shape::Outdated
@@ -46,79 +50,63 @@ impl Upgrade {
 }
 
 impl Branch {
-    pub(super) fn upgrade_claims(
+    /// Whether the stored edits may still be those of format 1, on which plain pi can fail.
+    pub fn needs_repair(&self) -> bool {
+        self.upgrade.has_changed_view && self.content_lags()
+    }
+
+    pub(super) fn upgrade_fold(
         &mut self,
-        thread: usize,
+        fold: ThreadId,
         span: &Span,
-        claims: &mut Vec<(usize, Claim)>,
-    ) {
-        let mut by_slot: HashMap<usize, Claim> = claims.iter().copied().collect();
-        let carrier = span
-            .carrier
-            .as_ref()
-            .and_then(|id| self.slots[self.slot_named(id)?].call);
+        stored: &Treatments,
+    ) -> Treatments {
+        let mut treatments = stored.clone();
+        let carrier = span.carrier.as_ref().and_then(|id| self.slot_named(id));
         for at in carrier
-            .map(|response| self.step(response))
+            .map(|result| self.turn_of(result))
             .unwrap_or_default()
         {
-            self.slots[at].was_carrier = true;
-            by_slot.insert(at, Claim::Hide);
+            self.slot_mut(at).was_carrier = true;
+            treatments.insert(at, Treatment::Hide);
         }
-        by_slot.retain(|&at, _| !self.is_answer(at));
-        self.keep_order(&mut by_slot);
+        treatments.retain(|&at, _| !self.is_answer(at));
+        self.keep_order(&mut treatments);
 
-        let first = by_slot
+        let first = treatments
             .keys()
-            .min()
+            .next()
             .copied()
-            .filter(|_| self.threads[thread].kind == ThreadKind::AutoFold);
+            .filter(|_| self[fold].kind == ThreadKind::AutoFold);
         if let Some(prompt) = first.and_then(|first| {
             self.view()
-                .rfind(|&at| at < first && self.slots[at].role == Role::User)
+                .rfind(|&at| at < first && self[at].role == Role::User)
         }) {
-            self.set_note(prompt, Some(Note::Bare(thread)));
+            self.set_note(prompt, Some(Note::Bare(fold)));
         }
-        let is_same = by_slot.len() == claims.len()
-            && claims
-                .iter()
-                .all(|(at, claim)| by_slot.get(at) == Some(claim));
-        self.upgrade.has_changed_view |= !is_same || first.is_some();
-        *claims = by_slot.into_iter().collect();
+        self.upgrade.has_changed_view |= treatments != *stored || first.is_some();
+        treatments
     }
 
-    fn step(&self, response: usize) -> Vec<usize> {
-        [response]
-            .into_iter()
-            .chain(self.results_of(response))
-            .collect()
-    }
-
-    fn keep_order(&self, claims: &mut HashMap<usize, Claim>) {
-        let place = |at| {
-            Some((
-                at,
-                Place {
-                    part: self.part(at)?,
-                    stays: claims.get(&at) != Some(&Claim::Hide),
-                },
-            ))
-        };
-        let (slots, places): (Vec<usize>, Vec<Place>) = self.view().filter_map(place).unzip();
+    fn keep_order(&self, treatments: &mut Treatments) {
+        let places = self.places(|at| treatments.get(&at) != Some(&Treatment::Hide));
         for group in order::needed(&places) {
             let Some(&last) = group.last() else { continue };
-            let at = slots[last];
-            if self.slots[at].role == Role::Response {
-                claims.remove(&at);
-                claims.extend(self.results_of(at).map(|result| (result, Claim::Stub)));
+            if self[last].role == Role::Response {
+                treatments.remove(&last);
+                treatments.extend(
+                    self.results_of(last)
+                        .map(|result| (result, Treatment::Stub)),
+                );
             } else {
-                claims.insert(at, Claim::Stub);
+                treatments.insert(last, Treatment::Stub);
             }
         }
     }
 
     /// Its text becomes an aside, and the message goes.
-    pub(super) fn withdraw_old_notice(&mut self, at: usize) {
-        self.slots[at].withdrawn = true;
+    pub(super) fn withdraw_old_notice(&mut self, at: SlotId) {
+        self.slot_mut(at).withdrawn = true;
         self.upgrade.has_changed_view = true;
         self.reshape(at);
     }
@@ -130,8 +118,7 @@ impl Branch {
             let is_old = self.upgrade.has_changed_view && self.upgrade.in_old_run;
             let blames_roles = || {
                 self.log
-                    .value(row, "/message/errorMessage")
-                    .as_str()
+                    .error_message(row)
                     .is_some_and(|error| error.contains("role"))
             };
             self.upgrade.was_refused = role == Role::FailedResponse && is_old && blames_roles();
@@ -145,11 +132,9 @@ impl Branch {
             .rev()
             .copied()
             .take_while(|&at| !self.is_answer(at));
-        let tail: Vec<usize> = tail
-            .filter(|&at| is_editable(self.slots[at].role))
-            .collect();
+        let tail: Vec<SlotId> = tail.filter(|&at| self[at].is_editable()).collect();
         for at in tail.into_iter().rev() {
-            let slot = &mut self.slots[at];
+            let slot = &mut self.slots[at.0];
             self.waiting_asides.append(&mut slot.asides);
             if slot.role == Role::User {
                 self.waiting_asides.push(slot.row);
@@ -159,10 +144,10 @@ impl Branch {
         }
     }
 
-    pub(super) fn void_old_thinking(&mut self, at: usize) {
+    pub(super) fn void_old_thinking(&mut self, at: SlotId) {
         if self.upgrade.has_changed_view
             && self.upgrade.in_old_run
-            && self.slots[at].role == Role::Response
+            && self[at].role == Role::Response
         {
             self.invalidate(at);
         }

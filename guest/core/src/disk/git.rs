@@ -2,15 +2,15 @@
 //! takes no lock, copies no file and runs no program that a repository names.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::rc::Rc;
 
 use hashbrown::HashMap;
 
 use super::hashes::{LARGEST_HASHED, short_hash};
 use super::paths::Paths;
 use super::porcelain::{self, Listed, Status};
-use crate::jobs::{Jobs, failure};
+use crate::jobs::failure;
 use crate::ports::{GitCommand, Node, Outcome, PortError};
+use crate::runtime::Runtime;
 use crate::session::record::Content;
 
 const TIMEOUT_MS: u32 = 5000;
@@ -51,7 +51,7 @@ pub struct Snapshot {
 }
 
 pub struct Repository {
-    jobs: Rc<Jobs>,
+    runtime: Runtime,
     /// From the working directory: empty, or some `../`.
     pub root: String,
     pub is_small: bool,
@@ -71,9 +71,9 @@ struct Place {
 
 impl Repository {
     /// None outside a work tree, or without git.
-    pub async fn find(jobs: Rc<Jobs>) -> Result<Option<Self>, PortError> {
+    pub async fn find(runtime: Runtime) -> Result<Option<Self>, PortError> {
         let mut repository = Self {
-            jobs,
+            runtime,
             root: String::new(),
             is_small: false,
             submodules: HashMap::new(),
@@ -102,7 +102,7 @@ impl Repository {
         };
         repository.root = String::from_utf8_lossy(root).into_owned();
         repository.is_small = !matches!(
-            repository.jobs.host.inspect(&[index.to_vec()])[..],
+            repository.runtime.host.inspect(&[index.to_vec()])[..],
             [Node::File {
                 size: SMALL_INDEX_BYTES..,
                 ..
@@ -134,7 +134,12 @@ impl Repository {
             timeout_ms: TIMEOUT_MS,
             max_output: MOST_OUTPUT,
         };
-        match self.jobs.wait(self.jobs.host.git(&command)).await {
+        match self
+            .runtime
+            .jobs
+            .wait(self.runtime.host.git(&command))
+            .await
+        {
             Outcome::Git {
                 succeeded: true,
                 stdout,
@@ -225,7 +230,7 @@ impl Repository {
 
     fn is_repository(&self, folder: &[u8]) -> bool {
         let marker = self
-            .jobs
+            .runtime
             .host
             .inspect(&[self.on_disk(&[folder, b"/.git"].concat())]);
         !matches!(marker[..], [Node::Missing])
@@ -274,7 +279,7 @@ impl Repository {
         root: &Place,
         files: &[Listed],
     ) -> Result<Vec<Content>, PortError> {
-        let nodes = self.jobs.host.inspect(
+        let nodes = self.runtime.host.inspect(
             &files
                 .iter()
                 .map(|file| self.on_disk(&file.path))
@@ -335,7 +340,7 @@ impl Repository {
             .iter()
             .map(|file| [place.folder.as_bytes(), &file.path].concat())
             .collect();
-        let nodes = self.jobs.host.inspect(
+        let nodes = self.runtime.host.inspect(
             &paths
                 .iter()
                 .map(|path| self.on_disk(path))

@@ -32,9 +32,22 @@ pub struct Known {
     pub delayed: bool,
 }
 
+/// A place in the journal: how many scans had begun.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Mark(usize);
+
+impl Mark {
+    /// After every scan, whether begun yet or not.
+    pub const END: Self = Self(usize::MAX);
+
+    pub fn one_scan_back(self) -> Self {
+        Self(self.0.saturating_sub(1))
+    }
+}
+
 #[derive(Default)]
 pub struct Journal {
-    cursor: Bookmark,
+    bookmark: Bookmark,
     pub known: Known,
     /// Each with the leaf at which it began.
     scans: Vec<(Row, Rc<Record>)>,
@@ -42,10 +55,10 @@ pub struct Journal {
 
 impl Journal {
     pub fn follow(&mut self, branch: &Branch) {
-        if self.cursor.is_lost(branch) {
+        if self.bookmark.is_lost(branch) {
             *self = Self::default();
         }
-        for marked in self.cursor.unread(branch) {
+        for marked in self.bookmark.unread(branch) {
             let Record::Disk(scan) = &*marked.record else {
                 continue;
             };
@@ -63,20 +76,19 @@ impl Journal {
             known.hashed.extend(scan.hashed.clone());
             known.named.extend(scan.changes.keys().cloned());
             known.delayed = scan.gap == Some(Gap::Delayed);
-            let began = scan.after.as_ref().and_then(|id| branch.log.row(id));
+            let began = scan.after.as_ref().and_then(|id| branch.log().row(id));
             self.scans.push((began.unwrap_or(0), marked.record.clone()));
         }
     }
 
-    /// How many scans began before this row was written.
-    pub fn mark_at(&self, row: Row) -> usize {
-        self.scans.partition_point(|scan| scan.0 < row)
+    pub fn mark_at(&self, row: Row) -> Mark {
+        Mark(self.scans.partition_point(|(began, _)| *began < row))
     }
 
-    pub fn changes(&self, marks: Range<usize>) -> Changes {
+    pub fn changes(&self, marks: Range<Mark>) -> Changes {
         let mut changes = Changes::default();
         let mut crowds = Vec::new();
-        for (_, record) in self.scans.iter().take(marks.end).skip(marks.start) {
+        for (_, record) in self.scans.iter().take(marks.end.0).skip(marks.start.0) {
             let Record::Disk(scan) = &**record else {
                 continue;
             };

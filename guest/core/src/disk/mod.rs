@@ -19,12 +19,12 @@ use std::rc::Rc;
 use futures::future::{FutureExt, LocalBoxFuture, Shared};
 use futures::lock::Mutex;
 
-pub use journal::Changes;
+pub use journal::{Changes, Mark};
 pub use paths::{Paths, bytes as name_bytes};
 
 use crate::archive::{Archive, Thread, ThreadKind};
-use crate::jobs::Jobs;
 use crate::ports::Row;
+use crate::runtime::Runtime;
 use crate::session::record::{Gap, Scan};
 use crate::session::{Action, Call, Record};
 use journal::Journal;
@@ -42,9 +42,16 @@ pub struct Effect {
     confined: bool,
 }
 
+/// The branch as a scan began.
+struct Began {
+    generation: u32,
+    /// The id of its leaf.
+    after: Option<String>,
+}
+
 pub struct Disk {
     pub paths: Paths,
-    jobs: Rc<Jobs>,
+    runtime: Runtime,
     archive: Rc<Archive>,
     journal: RefCell<Journal>,
     suspects: RefCell<Suspects>,
@@ -55,11 +62,9 @@ pub struct Disk {
 }
 
 impl Disk {
-    pub fn new(jobs: Rc<Jobs>, archive: Rc<Archive>, paths: Paths) -> Rc<Self> {
-        let (scanner, running) = (
-            Scanner::new(jobs.clone()).into(),
-            async {}.boxed_local().shared().into(),
-        );
+    pub fn new(runtime: Runtime, archive: Rc<Archive>, paths: Paths) -> Rc<Self> {
+        let scanner = Scanner::new(runtime.clone()).into();
+        let running = async {}.boxed_local().shared().into();
         let suspects = Suspects {
             everything: true,
             ..Suspects::default()
@@ -67,7 +72,7 @@ impl Disk {
         .into();
         Rc::new(Self {
             paths,
-            jobs,
+            runtime,
             archive,
             journal: Default::default(),
             suspects,
@@ -146,46 +151,55 @@ impl Disk {
         if !suspects.everything && suspects.changed.is_empty() && suspects.read.is_empty() {
             return;
         }
-        let (disk, earlier) = (self.clone(), self.settled());
-        let (generation, after) = {
+        let began = {
             let branch = self.archive.active();
-            (
-                branch.generation,
-                branch
+            Began {
+                generation: branch.version().generation,
+                after: branch
                     .leaf()
-                    .map(|leaf| branch.log.head(leaf).id.to_string()),
-            )
-        };
-        let work = async move {
-            earlier.await;
-            let known = disk.journal().known.clone();
-            let scan = disk
-                .scanner
-                .lock()
-                .await
-                .scan(&disk.paths, &known, &suspects)
-                .await;
-            let delayed = scan.gap == Some(Gap::Delayed);
-            let is_news = scan != Scan::default() || known.delayed;
-
-            let mut branch = disk.archive.active();
-            // After a jump it would be a difference from the wrong state.
-            let kept = branch.generation == generation
-                && (!is_news
-                    || branch
-                        .append(&Record::Disk(Scan { after, ..scan }), Vec::new())
-                        .is_ok());
-            let mut next = disk.suspects.borrow_mut();
-            next.everything |= delayed || !kept;
-            if !kept {
-                next.read
-                    .extend(suspects.read.into_iter().chain(suspects.changed));
+                    .map(|leaf| branch.log().head(leaf).id.to_string()),
             }
         };
+        let disk = self.clone();
+        let work = self
+            .settled()
+            .then(|()| async move { disk.record_scan(suspects, began).await });
         *self.running.borrow_mut() = work.boxed_local().shared();
         // Whoever waits for it starts it at once.
-        let (request_sent, scan) = (self.jobs.sleep(REQUEST_MS), self.settled());
-        self.jobs.spawn(request_sent.then(|_| scan));
+        let scan = self.settled();
+        let jobs = &self.runtime.jobs;
+        jobs.spawn(jobs.sleep(REQUEST_MS).then(|_| scan));
+    }
+
+    /// What cannot be recorded is left to the next scan.
+    async fn record_scan(&self, suspects: Suspects, began: Began) {
+        let known = self.journal().known.clone();
+        let scan = self
+            .scanner
+            .lock()
+            .await
+            .scan(&self.paths, &known, &suspects)
+            .await;
+        let is_delayed = scan.gap == Some(Gap::Delayed);
+        let is_news = scan != Scan::default() || known.delayed;
+        // After a jump it would be a difference from the wrong state.
+        let mut is_recorded = self.archive.active().version().generation == began.generation;
+        if is_recorded
+            && is_news
+            && let Err(error) = self.archive.append(&Record::Disk(Scan {
+                after: began.after,
+                ..scan
+            }))
+        {
+            self.runtime.warn_once(error.to_string());
+            is_recorded = false;
+        }
+        let mut next = self.suspects.borrow_mut();
+        next.everything |= is_delayed || !is_recorded;
+        if !is_recorded {
+            next.read
+                .extend(suspects.read.into_iter().chain(suspects.changed));
+        }
     }
 
     /// A scan of everything takes only a few milliseconds here.
@@ -200,28 +214,25 @@ impl Disk {
         self.running.borrow().clone()
     }
 
-    /// Reads the active branch as last synced, so it can be called while that is borrowed.
     fn journal(&self) -> Ref<'_, Journal> {
-        self.journal
-            .borrow_mut()
-            .follow(&self.archive.main.borrow());
+        self.journal.borrow_mut().follow(&self.archive.active());
         self.journal.borrow()
     }
 
-    /// A place in the journal: where it stood when this row was written.
-    pub fn mark_at(&self, row: Row) -> usize {
+    /// Where the journal stood when this row was written.
+    pub fn mark_at(&self, row: Row) -> Mark {
         self.journal().mark_at(row)
     }
 
-    pub fn mark(&self) -> usize {
+    pub fn mark(&self) -> Mark {
         self.mark_at(Row::MAX)
     }
 
-    pub fn changes(&self, marks: Range<usize>) -> Changes {
+    pub fn changes(&self, marks: Range<Mark>) -> Changes {
         self.journal().changes(marks)
     }
 
     pub fn changes_since(&self, row: Row) -> Changes {
-        self.changes(self.mark_at(row)..usize::MAX)
+        self.changes(self.mark_at(row)..Mark::END)
     }
 }

@@ -228,16 +228,12 @@ mod tests {
 
     #[test]
     fn any_bytes_survive_as_a_printable_name() {
-        let (paths, mut random) = (Paths::new("/app", "/"), fastrand::Rng::with_seed(3));
-        for _ in 0..2000 {
-            let path: Vec<u8> = b"f"
-                .iter()
-                .copied()
-                .chain((0..8).map(|_| random.u8(1..)).filter(|&b| b != b'/'))
-                .collect();
+        let paths = Paths::new("/app", "/");
+        let names = proptest::string::bytes_regex(r"f(?-u:[^/\x00]){0,8}").unwrap();
+        crate::property::check(2000, names, |path| {
             let name = paths.name_of(&path);
             assert!(!name.contains(char::is_control));
             assert_eq!(bytes(&name), path);
-        }
+        });
     }
 }

@@ -131,15 +131,18 @@ mod tests {
                 .collect::<Vec<_>>()
         };
         assert_eq!(paths(status(sample)), [&b"a b"[..], b"e", b"sub"]);
-        let mut random = fastrand::Rng::with_seed(5);
-        for _ in 0..5000 {
-            let mut mangled = sample[..random.usize(1..=sample.len())].to_vec();
-            let at = random.usize(..mangled.len());
-            mangled[at] = *random.choice(b" \0u1?#\xff").unwrap();
+        let damage = (
+            1..=sample.len(),
+            0..sample.len(),
+            proptest::sample::select(&b" \0u1?#\xff"[..]),
+        );
+        crate::property::check(5000, damage, |(length, at, byte)| {
+            let mut mangled = sample[..length].to_vec();
+            mangled[at % length] = byte;
             let lines = mangled.split(|&b| b == 0).count();
             assert!(
                 status(&mangled).files.len() <= lines && tree_diff(&mangled).len() <= lines / 2
             );
-        }
+        });
     }
 }

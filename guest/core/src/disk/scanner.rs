@@ -4,15 +4,14 @@
 //! see them: they can be ignored, behind a link, in another repository or in none.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::rc::Rc;
 
 use super::git::{Dirty, Repository};
 use super::hashes::Hashes;
 use super::journal::Known;
 use super::paths::Paths;
 use super::tree::{Scope, Tree};
-use crate::jobs::Jobs;
-use crate::ports::{Level, PortError};
+use crate::ports::{Level, Node, PortError};
+use crate::runtime::Runtime;
 use crate::session::record::{Content, Gap, Scan};
 
 /// Further used files are left to git.
@@ -20,6 +19,8 @@ const MOST_HASHED_FILES: usize = 5000;
 /// A file can vanish in the middle of a scan and a machine can be busy, so git is given up only
 /// after this many failures in a row.
 const MOST_FAILURES: u32 = 3;
+/// A repository that is made during the session is noticed this many folders up.
+const MOST_PARENTS: usize = 16;
 
 /// What may have changed since the last scan.
 #[derive(Default)]
@@ -36,8 +37,10 @@ impl Suspects {
 }
 
 pub struct Scanner {
-    jobs: Rc<Jobs>,
+    runtime: Runtime,
     tree: Option<Tree>,
+    /// git has answered that there is no work tree here.
+    found_none: bool,
     failures: u32,
     hashes: Hashes,
     /// Files used since the last scan, as they were before their first change.
@@ -45,10 +48,11 @@ pub struct Scanner {
 }
 
 impl Scanner {
-    pub fn new(jobs: Rc<Jobs>) -> Self {
+    pub fn new(runtime: Runtime) -> Self {
         Self {
-            jobs,
+            runtime,
             tree: None,
+            found_none: false,
             failures: 0,
             hashes: Hashes::default(),
             baselines: BTreeMap::new(),
@@ -68,7 +72,7 @@ impl Scanner {
             .cloned()
             .collect();
         if !new.is_empty() {
-            let contents = self.hashes.current(&*self.jobs.host, &new);
+            let contents = self.hashes.current(&*self.runtime.host, &new);
             self.baselines.extend(new.into_iter().zip(contents));
         }
     }
@@ -107,7 +111,7 @@ impl Scanner {
             if followed.len() < MOST_HASHED_FILES {
                 followed.entry(name).or_insert(content);
             } else if !followed.contains_key(&name) {
-                self.jobs
+                self.runtime
                     .warn_once(say!("disk-too-many", most = MOST_HASHED_FILES));
             }
         }
@@ -119,7 +123,7 @@ impl Scanner {
         let current = if names.is_empty() {
             Vec::new()
         } else {
-            self.hashes.current(&*self.jobs.host, &names)
+            self.hashes.current(&*self.runtime.host, &names)
         };
         let (mut hashed, mut changes) = (BTreeMap::new(), Dirty::new());
         for ((name, before), now) in followed.into_iter().zip(current) {
@@ -145,8 +149,9 @@ impl Scanner {
         used: &Scan,
     ) -> Result<Scan, PortError> {
         let whole = suspects.everything || self.failures > 0;
-        if self.tree.is_none() && whole && self.failures < MOST_FAILURES {
-            self.tree = Repository::find(self.jobs.clone()).await?.map(Tree::new);
+        if self.tree.is_none() && whole && self.may_find_repository() {
+            self.tree = Repository::find(self.runtime.clone()).await?.map(Tree::new);
+            self.found_none = self.tree.is_none();
         }
         let Some(tree) = &mut self.tree else {
             return Ok(Scan::default());
@@ -162,10 +167,25 @@ impl Scanner {
         let is_used =
             |name: &str| known.hashed.contains_key(name) || used.hashed.contains_key(name);
         let scan = tree
-            .scan(&*self.jobs.host, paths, known, scope, is_used)
+            .scan(&*self.runtime.host, paths, known, scope, is_used)
             .await?;
         self.failures = 0;
         Ok(scan)
+    }
+
+    /// Starting git is dear, so after one "no" it is asked again only while a `.git` is in sight.
+    fn may_find_repository(&self) -> bool {
+        let is_in_sight = || {
+            let markers: Vec<_> = (0..MOST_PARENTS)
+                .map(|depth| format!("{}.git", "../".repeat(depth)).into_bytes())
+                .collect();
+            self.runtime
+                .host
+                .inspect(&markers)
+                .iter()
+                .any(|node| *node != Node::Missing)
+        };
+        self.failures < MOST_FAILURES && (!self.found_none || is_in_sight())
     }
 
     fn note_failure(&mut self, error: &PortError) -> Gap {
@@ -179,10 +199,9 @@ impl Scanner {
             return Gap::Delayed;
         }
         self.tree = None;
-        self.jobs.host.notify(
-            Level::Warning,
-            &say!("disk-fallback", cause = crate::error::cause(error)),
-        );
+        self.runtime
+            .host
+            .notify(Level::Warning, &say!("disk-fallback", cause = error));
         Gap::Lost
     }
 }

@@ -2,169 +2,200 @@
 
 use std::rc::Rc;
 
+use futures::future::OptionFuture;
+use hashbrown::HashMap;
+
 use super::Engine;
-use crate::cues::Cue;
+use crate::cues::{Cue, TouchCues};
 use crate::disk::Effect;
+use crate::error::{Fault, Result};
 use crate::fold::{files, manual};
 use crate::fork::Services;
 use crate::jobs::Stop;
 use crate::ports::{JobId, Level, Reply};
-use crate::reply::{Answer, arguments};
-use crate::session::{Call, Touch, succeeded};
+use crate::reply::arguments;
+use crate::session::{Call, Touch, unpack_nested_calls};
 
-#[derive(Clone)]
-pub struct InFlight {
+/// What is kept between one call and the next.
+#[derive(Default)]
+pub struct Calls {
+    /// By id, those whose results have not been stamped.
+    in_flight: HashMap<String, InFlight>,
+    cues: TouchCues,
+    siblings: manual::Siblings,
+}
+
+#[derive(Default)]
+struct InFlight {
     effect: Effect,
+    /// If it runs one that may change files.
     command: Option<String>,
     touches: Vec<Touch>,
-    /// The files that its result was seen to hold.
     shows: Option<Vec<String>>,
+}
+
+/// What a call leaves on its result.
+pub struct Ended {
+    pub cue: Cue,
+    /// The files that the result was seen to hold.
+    pub shows: Option<Vec<String>>,
+}
+
+impl Calls {
+    pub fn run_settles(&mut self) {
+        self.in_flight.clear();
+    }
 }
 
 impl Engine {
     pub fn tool_starts(self: &Rc<Self>, job: JobId, call: &Call) {
-        let (engine, effect) = (self.clone(), self.disk.effect(call));
-        let watched = !self.offered.borrow().is_empty();
-        if watched {
+        let is_watched = !self.setup().offered.is_empty();
+        let effect = self.disk.effect(call);
+        if is_watched {
             let command = call
                 .command()
                 .filter(|_| !effect.read_only)
                 .map(str::to_owned);
-            self.calls.borrow_mut().insert(
-                call.id.clone(),
-                InFlight {
-                    effect: effect.clone(),
-                    command,
-                    touches: call.touches(),
-                    shows: None,
-                },
-            );
+            let in_flight = InFlight {
+                effect: effect.clone(),
+                command,
+                touches: call.touches(),
+                shows: None,
+            };
+            self.calls
+                .borrow_mut()
+                .in_flight
+                .insert(call.id.clone(), in_flight);
         }
-        self.jobs.start(job, |stop| async move {
-            if watched {
-                stop.unless_cancelled(engine.disk.before(&effect)).await;
-            }
-            Ok(Reply::of(Vec::new()))
-        });
+        let disk = self.disk.clone();
+        self.hold(
+            job,
+            is_watched.then_some(async move { disk.before(&effect).await }),
+        );
     }
 
-    pub fn tool_ends(self: &Rc<Self>, job: JobId, call_id: &str) {
-        let call = self.calls.borrow().get(call_id).cloned();
-        call.iter().for_each(|call| self.disk.after(&call.effect));
-        let awaits_cue = call.and_then(|call| call.command).is_some_and(|command| {
-            self.running.borrow().is_empty()
-                && self.touch_cues.borrow_mut().worth_waiting(
-                    &self.line().branch.borrow(),
-                    &self.disk,
-                    &command,
-                )
-        });
-        let scan = awaits_cue.then(|| {
-            self.disk.scan();
-            self.disk.settled()
-        });
-        self.jobs.start(job, |stop| async move {
-            stop.unless_cancelled(futures::future::OptionFuture::from(scan))
-                .await;
-            Ok(Reply::of(Vec::new()))
+    pub fn tool_ends(&self, job: JobId, call_id: &str) {
+        let Calls {
+            in_flight, cues, ..
+        } = &mut *self.calls.borrow_mut();
+        let mut scan = None;
+        if let Some(call) = in_flight.get(call_id) {
+            self.disk.after(&call.effect);
+            if let Some(command) = &call.command
+                && self.running.borrow().is_empty()
+                && cues.worth_waiting(&self.archive.active(), &self.disk, command)
+            {
+                self.disk.scan();
+                scan = Some(self.disk.settled());
+            }
+        }
+        self.hold(job, scan);
+    }
+
+    /// Makes the host wait, if there is something to wait for.
+    fn hold(&self, job: JobId, until: Option<impl Future<Output = ()> + 'static>) {
+        self.runtime.jobs.start(job, |stop| async move {
+            stop.unless_cancelled(OptionFuture::from(until)).await;
+            Ok(Reply::default())
         });
     }
 
     pub fn result_arrives(&self, call_id: &str, text: &str, nested_calls: &[u8]) {
         let mut calls = self.calls.borrow_mut();
-        let Some(call) = calls.get_mut(call_id) else {
+        let Some(call) = calls.in_flight.get_mut(call_id) else {
             return;
         };
-        let nested = succeeded(rmp_serde::from_slice(nested_calls).unwrap_or_default());
-        call.effect
-            .files
-            .extend(nested.iter().flat_map(|call| self.disk.effect(call).files));
-        let touches = std::mem::take(&mut call.touches)
-            .into_iter()
-            .chain(nested.iter().flat_map(Call::touches));
-        let named: Vec<Touch> = touches
-            .map(|touch| Touch {
-                path: self.disk.paths.name(&touch.path),
-                ..touch
-            })
-            .collect();
-        call.shows = files::shown(&*self.jobs.host, &named, text);
+        let nested = unpack_nested_calls(nested_calls).unwrap_or_else(|cause| {
+            self.runtime
+                .warn_once(say!("nested-calls-unreadable", cause));
+            Vec::new()
+        });
+        for nested in nested {
+            call.effect.files.extend(self.disk.effect(&nested).files);
+            call.touches.extend(nested.touches());
+        }
+        for touch in &mut call.touches {
+            touch.path = self.disk.paths.name(&touch.path);
+        }
+        call.shows = files::shown(&*self.runtime.host, &call.touches, text);
     }
 
-    pub(super) fn files_shown(&self, call_id: &str) -> Option<Vec<String>> {
-        self.calls.borrow_mut().get_mut(call_id)?.shows.take()
-    }
-
-    pub(super) fn touch_cue(&self, call_id: &str) -> Cue {
-        let files = self
-            .calls
-            .borrow_mut()
-            .remove(call_id)
-            .map(|call| call.effect.files)
-            .unwrap_or_default();
-        match self.offers("recall") {
-            true => {
-                self.touch_cues
-                    .borrow_mut()
-                    .cue(&self.line().branch.borrow(), &self.disk, &files)
-            }
-            false => Cue::default(),
+    pub(super) fn end_call(&self, call_id: &str) -> Ended {
+        let mut calls = self.calls.borrow_mut();
+        let call = calls.in_flight.remove(call_id).unwrap_or_default();
+        let cue = if self.setup().offers("recall") {
+            calls
+                .cues
+                .cue(&self.archive.active(), &self.disk, &call.effect.files)
+        } else {
+            Cue::default()
+        };
+        Ended {
+            cue,
+            shows: call.shows,
         }
     }
 
     pub fn call_tool(self: &Rc<Self>, job: JobId, call: Call) {
         let engine = self.clone();
-        self.jobs
-            .start(job, |stop| async move { engine.answer(call, stop).await });
+        self.runtime
+            .jobs
+            .start(job, |stop| async move { engine.answer(&call, &stop).await });
     }
 
-    async fn answer(&self, call: Call, stop: Stop) -> Answer {
-        let values = &call.arguments;
-        let reply = match call.name.as_str() {
-            "ask" => return self.services().ask(&arguments(values)?, &stop).await,
+    async fn answer(&self, call: &Call, stop: &Stop) -> Result<Reply> {
+        let answered = match call.name.as_str() {
+            "ask" => return self.services().ask(&arguments(call)?, stop).await,
             "fork" => {
                 return self
                     .services()
-                    .fork(&arguments(values)?, &call.id, &stop)
+                    .fork(&arguments(call)?, &call.id, stop)
                     .await;
             }
-            "fold" => self.fold(&arguments(values)?).await,
-            "recall" => stop
-                .unless_cancelled(self.recall.answer(&arguments(values)?, None))
-                .await
-                .ok_or_else(|| say!("stopped"))?,
-            name => stop
-                .unless_cancelled(self.rollover.call(name, values, &self.recall))
-                .await
-                .ok_or_else(|| say!("stopped"))?,
-        }?;
+            "fold" => Some(self.fold(&arguments(call)?).await),
+            "recall" => {
+                stop.unless_cancelled(self.recall.answer(&arguments(call)?, None))
+                    .await
+            }
+            _ => {
+                stop.unless_cancelled(self.rollover.call(call, &self.recall))
+                    .await
+            }
+        };
+        let reply = answered.ok_or(Fault::Stopped)??;
         // A result with details carries a record, whose edits or compaction are now due.
-        self.turn_has_work
-            .set(self.turn_has_work.get() || reply.details.is_some());
+        if reply.details.is_some() {
+            self.delivery.borrow_mut().add_turn_work();
+        }
         Ok(reply)
     }
 
-    async fn fold(&self, request: &manual::Request) -> Answer {
+    async fn fold(&self, request: &manual::Request) -> Result<Reply> {
         self.disk.scan_all();
         self.disk.settled().await;
-        let (reply, label) = manual::fold(&self.line(), request, &mut self.siblings.borrow_mut())?;
-        self.jobs.host.notify(Level::Info, &say!("folded", label));
-        Ok(reply)
+        let folded = manual::fold(
+            &self.foldable(),
+            request,
+            &mut self.calls.borrow_mut().siblings,
+        )?;
+        self.runtime
+            .host
+            .notify(Level::Info, &say!("folded", label = folded.label));
+        Ok(folded.reply)
     }
 
     fn services(&self) -> Services {
-        let settings = self.settings();
+        let setup = self.setup();
+        let auto_folds = setup.settings.auto_fold && self.may_auto_fold();
         Services {
-            jobs: self.jobs.clone(),
+            runtime: self.runtime.clone(),
             archive: self.archive.clone(),
             disk: self.disk.clone(),
             recall: self.recall.clone(),
             running: self.running.clone(),
-            offered: self.offered.borrow().clone(),
-            auto_fold: settings.auto_fold
-                && self.offers("recall")
-                && !self.archive.active().log.is_auto_fold_paused(),
-            settings,
+            settings: setup.settings.clone(),
+            offered: setup.offered.clone(),
+            tuning: auto_folds.then(|| self.auto_fold.borrow().tuning().clone()),
         }
     }
 }

@@ -1,9 +1,10 @@
 //! What the user is shown of the archive.
 
 use super::{Engine, savings};
-use crate::archive::{Branch, Shape, ThreadKind};
+use crate::archive::{Branch, Contents, Thread, ThreadKind};
+use crate::error::Result;
 use crate::recall::read;
-use crate::session::{Record, Role};
+use crate::session::{Handle, Record, Role};
 use crate::views::{ForkRow, Overview, Share, ThreadRow};
 use crate::{text, wording};
 
@@ -14,7 +15,7 @@ const MOST_MESSAGES: usize = 1000;
 impl Engine {
     pub fn status(&self) -> Option<String> {
         let branch = self.archive.active();
-        let archived = || branch.threads.iter().filter(|thread| !thread.unfolded);
+        let archived = || branch.threads().iter().filter(|thread| !thread.unfolded);
         let threads = wording::count(archived().count(), "thread");
         let status = match archived()
             .map(|thread| u64::from(thread.about.tokens))
@@ -27,7 +28,7 @@ impl Engine {
                 tokens = wording::round(tokens)
             ),
         };
-        if branch.log.is_auto_fold_paused() {
+        if branch.log().is_auto_fold_paused() {
             Some(say!("status-paused", status))
         } else {
             archived().next().map(|_| status)
@@ -36,8 +37,10 @@ impl Engine {
 
     pub fn episodes(&self) -> Overview {
         self.refresh();
-        let (mut branch, model) = (self.archive.active(), self.model.borrow());
-        let tokens = wording::round(branch.measure());
+        let tokens = wording::round(self.archive.active_mut().measure());
+        let branch = self.archive.active();
+        let setup = self.setup();
+        let model = &setup.model;
         let heading = match model.as_ref().filter(|model| model.window > 0) {
             Some(model) => say!(
                 "overview-heading-of",
@@ -46,20 +49,18 @@ impl Engine {
             ),
             None => say!("overview-heading", tokens),
         };
-        let (shares, savings) = (
-            shares(&branch),
-            savings::describe(&branch, model.as_ref(), &self.settings()),
-        );
-        let row = |thread: &crate::archive::Thread| ThreadRow {
-            handle: text::one_line(&thread.handle, 20),
+        let shares = shares(&branch);
+        let savings = savings::describe(&branch, model.as_ref(), &setup.settings);
+        let row = |thread: &Thread| ThreadRow {
+            handle: thread.handle.to_string(),
             summary: if thread.unfolded {
                 say!("thread-unfolded", range = thread.range())
             } else {
-                thread.summary()
+                thread.about.summary()
             },
             title: text::one_line(&thread.about.title, 120),
         };
-        let threads: Vec<ThreadRow> = branch.threads.iter().rev().map(row).collect();
+        let threads: Vec<ThreadRow> = branch.threads().iter().rev().map(row).collect();
         let mut lines = vec![heading.clone()];
         lines.extend(
             shares
@@ -87,60 +88,44 @@ impl Engine {
 
     pub fn folded_calls(&self) -> Vec<String> {
         let branch = self.archive.active();
-        let folded = branch.slots[branch.window_start..]
-            .iter()
-            .filter(|slot| slot.role == Role::Result && slot.form.shape != Shape::Whole);
-        let ids = branch.log.values(
-            &folded.map(|slot| slot.row).collect::<Vec<_>>(),
-            "/message/toolCallId",
-        );
-        ids.iter()
-            .filter_map(|id| Some(id.as_str()?.to_owned()))
-            .collect()
+        let folded = branch
+            .with_role(Role::Result, branch.window_start()..)
+            .filter(|&at| !branch[at].is_whole());
+        branch.log().call_ids(&branch.rows(folded))
     }
 
     pub fn forks(&self) -> Vec<ForkRow> {
-        let (branch, running) = (self.archive.active(), self.running.borrow());
-        let row = |thread: &crate::archive::Thread| {
-            let record = |row| branch.log.head(row).record;
-            let started =
-                if let Some(Record::ForkStarted { started, .. }) = record(thread.row).as_deref() {
-                    *started
-                } else {
-                    0.0
-                };
-            let activity = match (running.get(&thread.handle), record(thread.ended).as_deref()) {
-                (Some(activity), _)
-                | (
-                    _,
-                    Some(Record::ForkEnded {
-                        ending: activity, ..
-                    }),
-                ) => text::one_line(activity, 200),
-                _ => say!("fork-cut-off-by-crash"),
+        let branch = self.archive.active();
+        let running = self.running.borrow();
+        let record = |row| branch.log().head(row).record;
+        let row = |thread: &Thread| {
+            let started = match record(thread.row).as_deref() {
+                Some(Record::ForkStarted { started, .. }) => *started,
+                _ => 0.0,
             };
-            let (handle, task) = (
-                text::one_line(&thread.handle, 20),
-                text::one_line(&thread.about.title, 120),
-            );
+            let activity = match (running.get(&thread.handle), record(thread.ended).as_deref()) {
+                (Some(activity), _) => text::one_line(activity, 200),
+                (None, Some(Record::ForkEnded { ending, .. })) => text::one_line(ending, 200),
+                (None, _) => say!("fork-cut-off-by-crash"),
+            };
             ForkRow {
                 running: running.contains_key(&thread.handle),
-                handle,
-                task,
+                handle: thread.handle.to_string(),
+                task: text::one_line(&thread.about.title, 120),
                 activity,
                 started,
             }
         };
         branch
-            .threads
+            .threads()
             .iter()
             .filter(|thread| thread.kind == ThreadKind::Fork)
             .map(row)
             .collect()
     }
 
-    pub fn transcript(&self, handle: &str) -> Result<String, String> {
-        let (branch, slots) = self.archive.find(handle)?.contents();
+    pub fn transcript(&self, typed: &str) -> Result<String> {
+        let Contents { branch, slots } = self.archive.find(Handle::parse(typed)?)?.contents();
         let skipped = slots.len().saturating_sub(MOST_MESSAGES);
         let text =
             read::transcript(&branch.borrow(), &slots[skipped..], PIECE_BYTES).replace('\r', "");
@@ -163,33 +148,26 @@ fn shares(branch: &Branch) -> Vec<Share> {
         say!("share-other"),
     ];
     let mut tokens = [0; 6];
-    for slot in branch.view().map(|at| &branch.slots[at]) {
-        let has_note = |at: usize| {
-            matches!(
-                branch.log.head(branch.slots[at].row).record.as_deref(),
-                Some(Record::Fold(_))
-            )
-        };
-        let turn = slot.call.or_else(|| {
-            branch
-                .slot_of(slot.row)
-                .filter(|_| slot.role == Role::Response)
-        });
-        let kind = match (slot.role, slot.form.shape) {
-            _ if turn.is_some_and(|response| branch.results_of(response).any(has_note)) => 4,
-            (Role::System, _) => 0,
-            (Role::User, _) => 1,
-            (Role::Response, _) => 2,
-            (Role::Result, _) => 3,
+    for at in branch.view() {
+        let slot = &branch[at];
+        let has_note = |at| matches!(branch.record_on(at).as_deref(), Some(Record::Fold(_)));
+        let kind = match slot.role() {
+            _ if branch.turn_of(at).into_iter().any(has_note) => 4,
+            Role::System => 0,
+            Role::User => 1,
+            Role::Response => 2,
+            Role::Result => 3,
             _ => 5,
         };
-        let prompt = if slot.role == Role::Summary {
-            branch.summary.map_or(0, |at| branch.body(at).system_tokens)
+        let prompt = if slot.role() == Role::Summary {
+            branch
+                .summary()
+                .map_or(0, |at| branch.body(at).system_tokens)
         } else {
             0
         };
         tokens[0] += prompt;
-        tokens[kind] += slot.tokens - prompt;
+        tokens[kind] += slot.tokens() - prompt;
     }
     labels
         .into_iter()

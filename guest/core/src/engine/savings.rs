@@ -1,6 +1,6 @@
 //! Estimates what folding has saved on this branch against plain pi, net of what it has cost.
 
-use crate::archive::Branch;
+use crate::archive::{Branch, SlotId};
 use crate::fold::policy::Prices;
 use crate::ports::ModelInfo;
 use crate::session::{Record, Role};
@@ -47,24 +47,17 @@ pub fn describe(branch: &Branch, model: Option<&ModelInfo>, settings: &Settings)
 /// Input tokens not sent, and cached tokens written again.
 fn count(branch: &Branch, usable: i64) -> (i64, i64) {
     let installed = branch
-        .slots
-        .iter()
-        .position(|slot| branch.log.head(slot.row).stamp.is_some())
-        .unwrap_or(branch.slots.len());
-    let responses: Vec<usize> = (installed..branch.slots.len())
-        .filter(|&at| branch.slots[at].role == Role::Response)
+        .slots(..)
+        .find(|&at| branch.log().head(branch[at].row()).stamp.is_some());
+    let responses: Vec<SlotId> = branch
+        .with_role(Role::Response, installed.unwrap_or(branch.end())..)
         .collect();
-    let sizes = branch.log.values(
-        &responses
-            .iter()
-            .map(|&at| branch.slots[at].row)
-            .collect::<Vec<_>>(),
-        "/message/usage/totalTokens",
-    );
-    let (mut records, mut folds) = (branch.records.iter().peekable(), Vec::new());
-    let mut compactions = (0..branch.slots.len())
-        .filter(|&at| branch.slots[at].role == Role::Summary)
-        .peekable();
+    let sizes = branch
+        .log()
+        .reported_tokens(&branch.rows(responses.iter().copied()));
+    let mut records = branch.records().iter().peekable();
+    let mut folds = Vec::new();
+    let mut compactions = branch.with_role(Role::Summary, ..).peekable();
     // `extra` is how much more plain pi would have in its context.
     let (mut extra, mut saved, mut rewritten) = (0, 0, 0);
     for (at, size) in responses.into_iter().zip(sizes) {
@@ -86,7 +79,7 @@ fn count(branch: &Branch, usable: i64) -> (i64, i64) {
         while compactions.next_if(|&summary| summary < at).is_some() {
             extra = 0;
         }
-        let size = size.as_i64().unwrap_or(0);
+        let size = i64::from(size);
         if size + extra > usable {
             extra = AFTER_COMPACTION_TOKENS.min(usable) - size;
         }

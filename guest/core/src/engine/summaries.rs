@@ -1,26 +1,30 @@
 //! pi summarises the edited context, so its summariser is handed back what folds took from it.
 
-use serde_json::{Value, json};
+use std::collections::BTreeMap;
 
 use super::Engine;
-use crate::archive::{Branch, Shape, edits, text_block};
+use crate::archive::{Branch, SlotId};
 use crate::hooks::{Draft, MessageKey, Patch, PatchAction, SummaryAid};
-use crate::session::{Action, Body, Call, Role};
+use crate::session::{Action, Body, Call, Content, Message, Role};
 use crate::text;
 
 /// The agent's words may add one of this many parts of the window to a summary request.
 const WORDS_SHARE: u32 = 5;
 
+type Words = BTreeMap<SlotId, String>;
+
 impl Engine {
     pub fn compaction_aid(&self, messages: &[MessageKey]) -> SummaryAid {
         let branch = self.archive.active();
-        let mut aid = SummaryAid {
-            patches: Vec::new(),
-            read_files: Vec::new(),
-            modified_files: Vec::new(),
-        };
-        let mut words = Vec::new();
-        branch.visit(&folded(&branch), |at, body| {
+        let mut aid = SummaryAid::default();
+        let mut words = Words::new();
+        let window = branch.slots(branch.window_start()..);
+        let folded: Vec<SlotId> = window
+            .filter(|&at| {
+                matches!(branch[at].role(), Role::Response | Role::Result) && is_folded(&branch, at)
+            })
+            .collect();
+        branch.visit(&folded, |at, body| {
             for touch in file_calls(&body).flat_map(Call::touches) {
                 match touch.action {
                     Action::Read { .. } => aid.read_files.push(touch.path),
@@ -29,87 +33,92 @@ impl Engine {
                 }
             }
             let text = body.text();
-            let is_wanted = branch.is_auto_folded(at) && branch.slots[at].role == Role::Response;
-            if is_wanted && !text.trim().is_empty() {
-                words.push((at, text));
+            if branch.is_auto_folded(at)
+                && branch[at].role() == Role::Response
+                && !text.trim().is_empty()
+            {
+                words.insert(at, text);
             }
         });
-        // Answers come before remarks, and the newest of each first.
-        words.sort_by_key(|(at, _)| std::cmp::Reverse((branch.is_answer(*at), *at)));
-        let mut room = self
+        let room = self
+            .setup()
             .usable()
             .map_or(usize::MAX, |usable| text::bytes(usable / WORDS_SHARE));
-        words.retain(|(_, text)| {
-            room.checked_sub(text.len())
-                .inspect(|left| room = *left)
-                .is_some()
-        });
-        words.sort_by_key(|(at, _)| *at);
-
-        let positions = edits::locate(&branch, messages);
-        let last = positions.last().map_or(0, |(slot, _)| *slot);
-        let end = branch
-            .view()
-            .find(|&at| at > last && Some(at) != branch.summary)
-            .unwrap_or(branch.slots.len());
-        for (at, text) in words.into_iter().filter(|(at, _)| *at < end) {
-            let content = json!([text_block(text)]);
-            let next = positions.iter().find(|(slot, _)| *slot >= at);
-            aid.patches.push(match next {
-                Some(&(slot, position)) if slot == at && branch.is_answer(at) => Patch {
-                    position,
-                    action: PatchAction::Replace(content.to_string()),
-                },
-                _ => {
-                    let message = json!({ "role": "assistant", "content": content });
-                    Patch {
-                        position: next.map_or(messages.len() as u32, |(_, position)| *position),
-                        action: PatchAction::Insert(message.to_string()),
-                    }
-                }
-            });
-        }
+        aid.patches = put_back(&branch, fitting(&branch, words, room), messages);
         aid
     }
 
     /// What auto-fold took is whole again. Of what the model folded, only the names of files return.
     pub fn branch_summary_edits(&self) -> Vec<Draft> {
         let branch = self.archive.active();
-        let responses =
-            (0..branch.slots.len()).filter(|&at| branch.slots[at].role == Role::Response);
-        let changed: Vec<usize> = responses
-            .filter(|&at| {
-                branch.slots[at].form.shape != Shape::Whole && branch.slots[at].version.is_some()
-            })
+        let changed: Vec<SlotId> = branch
+            .with_role(Role::Response, ..)
+            .filter(|&at| is_folded(&branch, at))
             .collect();
         let mut drafts = Vec::new();
         branch.visit(&changed, |at, body| {
-            let call_block = |call: &Call, arguments| json!({ "type": "toolCall", "id": call.id, "name": call.name, "arguments": arguments });
-            let content: Vec<Value> = if branch.is_only_auto_folded(at) {
-                body.texts().map(text_block).chain(body.calls().map(|call| call_block(call, call.arguments.clone()))).collect()
-            } else {
-                let with_path = body.calls().filter(|call| call.arguments["path"].is_string());
-                with_path.map(|call| call_block(call, json!({ "path": call.arguments["path"] }))).collect()
-            };
+            let is_whole_again = branch.is_only_auto_folded(at);
+            let mut content = Content::of_texts(body.texts().filter(|_| is_whole_again));
+            for call in body.calls() {
+                if is_whole_again {
+                    content.push_call(call);
+                } else if let Some(bare) = call.with_path_alone() {
+                    content.push_call(&bare);
+                }
+            }
             if !content.is_empty() {
-                drafts.push(Draft::Edit { target: branch.id_of(at), content: Some(json!(content).to_string()) });
+                drafts.push(Draft::Edit {
+                    target: branch.id_of(at),
+                    content: Some(content.to_json_text()),
+                });
             }
         });
         drafts
     }
 }
 
-/// The responses and results of this window that a fold has taken from.
-fn folded(branch: &Branch) -> Vec<usize> {
-    let is_folded = |&at: &usize| {
-        let slot = &branch.slots[at];
-        matches!(slot.role, Role::Response | Role::Result)
-            && slot.version.is_some()
-            && slot.form.shape != Shape::Whole
+fn is_folded(branch: &Branch, at: SlotId) -> bool {
+    !branch[at].is_whole() && !branch[at].is_omitted_by_others()
+}
+
+/// Answers come before remarks, and the newest of each first.
+fn fitting(branch: &Branch, words: Words, mut room: usize) -> Words {
+    let (answers, remarks): (Vec<_>, Vec<_>) = words
+        .into_iter()
+        .rev()
+        .partition(|(at, _)| branch.is_answer(*at));
+    let mut chosen = Words::new();
+    for (at, text) in answers.into_iter().chain(remarks) {
+        if text.len() <= room {
+            room -= text.len();
+            chosen.insert(at, text);
+        }
+    }
+    chosen
+}
+
+/// Only words from before the end of what is summarised return.
+fn put_back(branch: &Branch, words: Words, messages: &[MessageKey]) -> Vec<Patch> {
+    let positions = branch.locate(messages);
+    let last = positions.keys().next_back().copied().unwrap_or_default();
+    let end = branch
+        .view()
+        .find(|&at| at > last && Some(at) != branch.summary())
+        .unwrap_or(branch.end());
+    let patch = |(&at, text): (&SlotId, &String)| {
+        let content = Content::of_texts([text]);
+        match positions.range(at..).next() {
+            Some((&slot, &position)) if slot == at && branch.is_answer(at) => Patch {
+                position,
+                action: PatchAction::Replace(content.to_json_text()),
+            },
+            next => Patch {
+                position: next.map_or(messages.len() as u32, |(_, &position)| position),
+                action: PatchAction::Insert(Message::foreign_response(content).to_json_text()),
+            },
+        }
     };
-    (branch.window_start..branch.slots.len())
-        .filter(is_folded)
-        .collect()
+    words.range(..end).map(patch).collect()
 }
 
 fn file_calls(body: &Body) -> impl Iterator<Item = &Call> {

@@ -109,22 +109,15 @@ mod tests {
 
     #[test]
     fn fuzzed_notes_give_single_lines() {
-        let (pieces, mut random) = (
-            [
-                "Open", ":", "：", "\n", " ", "- ", "1.", "İ", "**", ". ", " items", "中",
-            ],
-            fastrand::Rng::with_seed(1),
-        );
-        for _ in 0..5000 {
-            let note: String = (0..12)
-                .map(|_| pieces[random.usize(..pieces.len())])
-                .collect();
+        let pieces = &[
+            "Open", ":", "：", "\n", " ", "- ", "1.", "İ", "**", ". ", " items", "中",
+        ];
+        crate::property::check(5000, crate::property::joined(pieces, 12), |note| {
             assert!(
                 open_items(&note)
                     .iter()
-                    .all(|item| !item.is_empty() && !item.contains('\n')),
-                "{note:?}"
+                    .all(|item| !item.is_empty() && !item.contains('\n'))
             );
-        }
+        });
     }
 }

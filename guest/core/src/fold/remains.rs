@@ -1,8 +1,7 @@
 //! What stays of a span that the model folds: the story, and whatever keeps the request valid.
 
 use super::policy::{instructions, sentences};
-use crate::archive::order::{self, Part, Place};
-use crate::archive::{Branch, Shape};
+use crate::archive::{Branch, SlotId, order};
 use crate::session::{Action, Quote, Rewrite, Role};
 
 /// The note stands for the span, so an answer in it keeps only its telling sentences.
@@ -10,14 +9,14 @@ const ANSWER_BYTES: usize = 500;
 
 #[derive(Default)]
 pub struct Remains {
-    pub hide: Vec<usize>,
-    pub stub: Vec<usize>,
-    pub rewrites: Vec<(usize, Rewrite)>,
+    pub hide: Vec<SlotId>,
+    pub stub: Vec<SlotId>,
+    pub rewrites: Vec<(SlotId, Rewrite)>,
 }
 
 impl Remains {
     /// `leaving` are the slots in view that the span takes, in order.
-    pub fn of(branch: &Branch, leaving: &[usize]) -> Self {
+    pub fn of(branch: &Branch, leaving: &[SlotId]) -> Self {
         let mut remains = Self::default();
         for &at in leaving {
             if branch.is_answer(at) {
@@ -26,29 +25,20 @@ impl Remains {
                 remains.hide.push(at);
             }
         }
-        let place = |at| {
-            Some((
-                at,
-                Place {
-                    part: branch.part(at)?,
-                    stays: remains.hide.binary_search(&at).is_err(),
-                },
-            ))
-        };
-        let (slots, places): (Vec<usize>, Vec<Place>) = branch.view().filter_map(place).unzip();
+        let places = branch.places(|at| remains.hide.binary_search(&at).is_err());
         for group in order::needed(&places) {
             let cheapest = group
-                .iter()
+                .into_iter()
                 .rev()
-                .map(|&place| slots[place])
-                .min_by_key(|&at| branch.slots[at].tokens / 100);
+                .min_by_key(|&at| branch[at].tokens() / 100);
             remains.keep_place(branch, cheapest);
         }
-        remains.keep_place(branch, opening_thought(branch, &slots, &places));
+        let thinks = |at| branch.body(at).opens_with_thinking;
+        remains.keep_place(branch, order::opening_thought(&places, thinks));
         remains
     }
 
-    fn shorten_answer(&mut self, branch: &Branch, at: usize) {
+    fn shorten_answer(&mut self, branch: &Branch, at: SlotId) {
         let id = branch.id_of(at);
         let shown = match branch.rewrite(at) {
             Some(rewrite) => rewrite
@@ -60,10 +50,8 @@ impl Remains {
         };
         let shown = shown.unwrap_or_default();
         let short = sentences::shorten(&shown, ANSWER_BYTES);
-        if !short.trim().is_empty()
-            && (short != shown || branch.slots[at].form.shape != Shape::Whole)
-        {
-            let quotes = vec![Quote::new(&id, branch.slots[at].turn, short)];
+        if !short.trim().is_empty() && (short != shown || !branch[at].is_whole()) {
+            let quotes = vec![Quote::new(&id, branch[at].stamp(), short)];
             self.rewrites.push((
                 at,
                 Rewrite {
@@ -74,12 +62,12 @@ impl Remains {
         }
     }
 
-    fn keep_place(&mut self, branch: &Branch, at: Option<usize>) {
+    fn keep_place(&mut self, branch: &Branch, at: Option<SlotId>) {
         let Some(at) = at.filter(|at| self.hide.contains(at)) else {
             return;
         };
         self.hide.retain(|&hidden| hidden != at);
-        if branch.slots[at].role != Role::Response {
+        if branch[at].role() != Role::Response {
             self.stub.push(at);
             return;
         }
@@ -105,7 +93,7 @@ impl Remains {
         ));
     }
 
-    pub fn taken(&self) -> impl Iterator<Item = usize> {
+    pub fn taken(&self) -> impl Iterator<Item = SlotId> {
         self.hide
             .iter()
             .chain(&self.stub)
@@ -114,25 +102,12 @@ impl Remains {
     }
 }
 
-/// Older Claude models refuse an open tool loop that no longer begins with thinking.
-fn opening_thought(branch: &Branch, slots: &[usize], places: &[Place]) -> Option<usize> {
-    let start = places
-        .iter()
-        .rposition(|place| place.part == Part::Said && place.stays)
-        .map_or(0, |said| said + 1);
-    let mut open_loop = (start..places.len()).filter(|&at| places[at].part == Part::ToolStep);
-    let first_left = open_loop.clone().find(|&at| places[at].stays)?;
-    let first = open_loop.next()?;
-    let thinks = |at: usize| branch.body(slots[at]).opens_with_thinking;
-    (thinks(first) && !thinks(first_left)).then_some(slots[first])
-}
-
 /// The instructions that these slots loaded, each with its stamp.
-pub fn instructions_in(branch: &Branch, slots: &[usize]) -> Vec<String> {
+pub fn instructions_in(branch: &Branch, slots: &[SlotId]) -> Vec<String> {
     let mut prompts = String::new();
-    let users: Vec<usize> = branch
+    let users: Vec<SlotId> = branch
         .view()
-        .filter(|&at| branch.slots[at].role == Role::User)
+        .filter(|&at| branch[at].role() == Role::User)
         .collect();
     branch.visit(&users, |_, body| {
         prompts.extend([body.text().to_lowercase().as_str(), "\n"])
@@ -151,7 +126,7 @@ pub fn instructions_in(branch: &Branch, slots: &[usize]) -> Vec<String> {
         else {
             return;
         };
-        let stamp = branch.slots[at].turn;
+        let stamp = branch[at].stamp();
         if instructions::loads_skill(call, body.first_text()) {
             found.push(format!("{} {stamp}", call.gist()));
             return;

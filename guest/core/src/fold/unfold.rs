@@ -1,36 +1,37 @@
 //! The `/unfold` command.
 
 use crate::archive::Branch;
-use crate::session::{Record, parse_handle};
+use crate::error::{Fault, Refusal, Result, UnfoldRefusal};
+use crate::session::{Handle, Record};
 use crate::wording;
 
 /// `room` is the context size at which pi would compact at once, undoing the point.
-pub fn unfold(branch: &mut Branch, typed: &str, room: Option<u32>) -> Result<String, String> {
-    let handle = parse_handle(typed)?;
-    let now = branch.measure();
-    let thread = &branch.threads[branch
-        .thread_named(&handle)
-        .ok_or_else(|| say!("unfold-unknown", handle))?];
+pub fn unfold(branch: &mut Branch, handle: Handle, room: Option<u32>) -> Result<String> {
+    let refuse = |why| Err(Refusal::Unfold { handle, why }.into());
+    let context = branch.measure();
+    let Some(thread) = branch.thread_named(handle).map(|thread| &branch[thread]) else {
+        return refuse(UnfoldRefusal::Unknown);
+    };
     let compacted = thread
         .members
         .iter()
-        .filter(|&&at| at < branch.window_start)
+        .filter(|&&at| at < branch.window_start())
         .count();
+    let tokens = thread.about.tokens;
     if !thread.is_fold() {
-        return Err(say!("unfold-not-a-fold", handle));
+        return refuse(UnfoldRefusal::NotAFold);
     } else if thread.unfolded {
-        return Err(say!("unfold-already", handle));
+        return refuse(UnfoldRefusal::Already);
     } else if compacted > 0 && compacted == thread.members.len() {
-        return Err(say!("unfold-compacted", handle));
-    } else if let Some(room) = room.filter(|&room| now + thread.about.tokens > room) {
-        let (tokens, free) = (
-            wording::round(thread.about.tokens),
-            wording::round(room.saturating_sub(now)),
-        );
-        return Err(say!("unfold-too-large", handle, tokens, free));
+        return refuse(UnfoldRefusal::Compacted);
+    } else if let Some(room) = room.filter(|&room| context + tokens > room) {
+        return refuse(UnfoldRefusal::TooLarge {
+            tokens,
+            free: room.saturating_sub(context),
+        });
     }
     let done = match compacted {
-        0 => say!("unfold-done", handle, summary = thread.summary()),
+        0 => say!("unfold-done", handle, summary = thread.about.summary()),
         _ => say!(
             "unfold-partly",
             handle,
@@ -38,7 +39,7 @@ pub fn unfold(branch: &mut Branch, typed: &str, room: Option<u32>) -> Result<Str
         ),
     };
     branch
-        .append(&Record::Unfold { handle }, Vec::new())
-        .map_err(|error| say!("not-saved", cause = crate::error::cause(&error)))?;
+        .append(&Record::Unfold { handle })
+        .map_err(Fault::NotSaved)?;
     Ok(done)
 }

@@ -3,17 +3,18 @@
 mod exchanges;
 mod passages;
 
-use serde::Deserialize;
-use serde_json::{Value, json};
+use std::rc::Rc;
 
-use super::side::{Prefix, Usage, blocks, text_of, tool_result};
+use serde::Deserialize;
+
+use super::side::{Prefix, Spent, words_of};
 use super::{Services, inherited};
-use crate::archive::{Found, ThreadKind, text_block};
+use crate::archive::{Found, SlotId, ThreadKind};
+use crate::error::{Fault, Result, SideRefusal};
 use crate::jobs::Stop;
 use crate::ports::Reply;
-use crate::reply::Answer;
-use crate::session::Role;
-use crate::text;
+use crate::session::{Handle, Message, Role, Speaker};
+use crate::{text, wording};
 
 const QUESTION_CHARS: usize = 16_000;
 /// Passages take at most this share of the window, and this many tokens: they are never cached.
@@ -26,103 +27,127 @@ pub struct Request {
     question: String,
 }
 
+/// A question, ready to send.
+struct Inquiry {
+    prefix: Prefix,
+    prompt: String,
+    /// Says how the answer was come by, unless the thread itself gave it.
+    caveat: Option<String>,
+}
+
 impl Services {
-    pub async fn ask(&self, request: &Request, stop: &Stop) -> Answer {
-        let question = request.question.trim();
-        if question.is_empty() || question.chars().nth(QUESTION_CHARS).is_some() {
-            return Err(say!("ask-bad-question", most = QUESTION_CHARS));
-        }
-        let found = self.archive.find(&request.handle)?;
-        let handle = found.branch.borrow().threads[found.thread].handle.clone();
-        let usage = Usage::new();
-        let reply = match stop
-            .unless_cancelled(self.put(&found, &handle, question, &usage))
-            .await
-        {
-            Some(Ok(answer)) => Reply::text(text::clean(answer))
-                .after(self.recall.staleness([&*handle].into_iter())),
-            Some(Err(cause)) => Reply::refusal(say!("ask-failed", handle, cause)),
-            None => Reply::refusal(say!("ask-stopped")),
-        };
+    pub async fn ask(&self, request: &Request, stop: &Stop) -> Result<Reply> {
+        let spent = Spent::default();
+        let reply = self.ask_on_account(request, stop, &spent).await?;
         Ok(Reply {
-            usage: usage.json(),
+            usage: Some(spent.to_json_text()),
             ..reply
         })
     }
 
-    async fn put(
+    pub(super) async fn ask_on_account(
         &self,
-        found: &Found,
-        handle: &str,
-        question: &str,
-        usage: &Usage,
-    ) -> Result<String, String> {
+        request: &Request,
+        stop: &Stop,
+        spent: &Spent,
+    ) -> Result<Reply> {
+        let question = request.question.trim();
+        if question.is_empty() || question.chars().nth(QUESTION_CHARS).is_some() {
+            return Err(SideRefusal::BadQuestion {
+                most: QUESTION_CHARS,
+            }
+            .into());
+        }
+        let handle = Handle::parse(&request.handle)?;
+        let found = self.archive.find(handle)?;
+        Ok(
+            match stop
+                .unless_cancelled(self.put(&found, question, spent))
+                .await
+            {
+                Some(Ok(answer)) => {
+                    Reply::text(text::clean(answer)).after(self.recall.staleness([handle]))
+                }
+                Some(Err(cause)) => Reply::failure(say!("ask-failed", handle, cause)),
+                None => Reply::failure(say!("ask-stopped")),
+            },
+        )
+    }
+
+    async fn put(&self, found: &Found, question: &str, spent: &Spent) -> Result<String> {
         self.disk.settled().await;
-        let model = self.jobs.host.current().ok_or_else(|| say!("no-model"))?;
+        let Inquiry {
+            prefix,
+            prompt,
+            caveat,
+        } = self.inquiry(found, question)?;
+        let now = self.runtime.host.now();
+        let mut exchange = vec![Message::user(prompt, now)];
+        let mut response = self.complete(&prefix, exchange.clone(), spent).await?;
+        // The tools stay declared so that the cache matches. A call runs nothing, and gets one more try.
+        let calls = response.content().calls();
+        if !calls.is_empty() {
+            exchange.push(response);
+            exchange.extend(
+                calls
+                    .iter()
+                    .map(|call| Message::result(call, Reply::failure(say!("ask-no-tools")), now)),
+            );
+            response = self.complete(&prefix, exchange, spent).await?;
+        }
+        let answer = words_of(&response);
+        if answer.is_empty() {
+            return Err(Fault::NoAnswer.into());
+        }
+        Ok(wording::lines([caveat, Some(answer)]))
+    }
+
+    fn inquiry(&self, found: &Found, question: &str) -> Result<Inquiry> {
+        let model = self.runtime.host.current().ok_or(Fault::NoModel)?;
         let room = self
             .settings
             .usable_window(&model)
             .saturating_sub(text::tokens(question.len()));
-        let (prefix, prompt, caveat) =
-            match self.resumed(found).filter(|prefix| prefix.tokens <= room) {
-                Some(mut prefix) => {
-                    if prefix
-                        .messages
-                        .last()
-                        .is_some_and(|last| last["role"] == "toolResult")
-                    {
-                        prefix.messages.push(exchanges::pause());
-                    }
-                    let range = found.branch.borrow().threads[found.thread].range();
-                    (prefix, say!("ask-resumed", range, question), None)
-                }
-                None => {
-                    let tokens = PASSAGE_TOKENS.min((f64::from(room) * PASSAGE_SHARE) as u32);
-                    let passages =
-                        passages::choose(exchanges::of(found), question, text::bytes(tokens));
-                    let caveat = if passages.whole {
-                        say!("ask-from-transcript", handle)
-                    } else {
-                        say!("ask-from-passages", handle)
-                    };
-                    let prefix = Prefix {
-                        messages: exchanges::conversation(passages.exchanges),
-                        ..Prefix::default()
-                    };
-                    (prefix, say!("ask-passages", question), Some(caveat))
-                }
-            };
-        let now = self.jobs.host.now();
-        let mut exchange =
-            vec![json!({ "role": "user", "content": [text_block(prompt)], "timestamp": now })];
-        let mut response = self.complete(&prefix, exchange.clone(), usage).await?;
-        // The tools stay declared so that the cache matches. A call runs nothing, and gets one more try.
-        let refused =
-            |call: &Value| tool_result(call, vec![text_block(say!("ask-no-tools"))], true, now);
-        let refusals: Vec<Value> = blocks(&response, "toolCall").map(refused).collect();
-        if !refusals.is_empty() {
-            exchange.extend([response].into_iter().chain(refusals));
-            response = self.complete(&prefix, exchange, usage).await?;
+        if let Some(mut prefix) = self.resumed(found).filter(|prefix| prefix.tokens <= room) {
+            if prefix
+                .messages
+                .last()
+                .is_some_and(|last| last.speaker() == Speaker::Tool)
+            {
+                prefix.messages.push(exchanges::pause());
+            }
+            let prompt = say!("ask-resumed", range = found.thread().range(), question);
+            return Ok(Inquiry {
+                prefix,
+                prompt,
+                caveat: None,
+            });
         }
-        let answer = Some(text_of(&response))
-            .filter(|answer| !answer.is_empty())
-            .ok_or_else(|| say!("ask-no-answer"))?;
-        Ok(caveat
-            .into_iter()
-            .chain([answer])
-            .collect::<Vec<_>>()
-            .join("\n"))
+        let tokens = PASSAGE_TOKENS.min((f64::from(room) * PASSAGE_SHARE) as u32);
+        let passages = passages::choose(exchanges::of(found), question, text::bytes(tokens));
+        let handle = found.thread().handle;
+        let caveat = if passages.whole {
+            say!("ask-from-transcript", handle)
+        } else {
+            say!("ask-from-passages", handle)
+        };
+        Ok(Inquiry {
+            prefix: Prefix {
+                messages: exchanges::conversation(passages.exchanges),
+                ..Prefix::default()
+            },
+            prompt: say!("ask-passages", question),
+            caveat: Some(caveat),
+        })
     }
 
     /// The context in which the thread ended, if all of it was in view there.
     fn resumed(&self, found: &Found) -> Option<Prefix> {
         let branch = found.branch.borrow();
-        let thread = &branch.threads[found.thread];
+        let thread = found.thread();
         if let Some(fork) = &found.fork {
-            let (mut prefix, own) = (
-                inherited(&branch, thread.at)?,
-                Prefix::of(&mut fork.borrow_mut()),
-            );
+            let mut prefix = inherited(&branch, thread.at)?;
+            let own = Prefix::of(&mut fork.borrow_mut());
             prefix.tokens = own.tokens.max(prefix.tokens + fork.borrow_mut().measure());
             prefix.messages.extend(own.messages);
             return Some(Prefix {
@@ -131,17 +156,14 @@ impl Services {
             });
         }
         let before = match thread.kind {
-            ThreadKind::Fold => branch.slots[branch.slots[thread.at].call?].row,
+            ThreadKind::Fold => branch[branch[thread.at].caller()?].row(),
             ThreadKind::AutoFold => thread.row,
             _ => return None,
         };
-        let mut then = branch.as_of(branch.log.head(before).parent);
-        let in_session = std::rc::Rc::ptr_eq(&branch.log, &self.archive.main.borrow().log);
-        let all_shown = found
-            .contents()
-            .1
-            .into_iter()
-            .all(|at| then.in_view(at) || then.slots[at].role == Role::FailedResponse);
-        (in_session && all_shown).then(|| Prefix::of(&mut then))
+        let mut then = branch.as_of(branch.log().head(before).parent);
+        let in_session = Rc::ptr_eq(branch.log(), self.archive.active().log());
+        let was_shown =
+            |&at: &SlotId| then.in_view(at) || branch[at].role() == Role::FailedResponse;
+        (in_session && found.contents().slots.iter().all(was_shown)).then(|| Prefix::of(&mut then))
     }
 }

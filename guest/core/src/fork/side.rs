@@ -2,21 +2,17 @@
 
 use std::cell::RefCell;
 
-use serde_json::{Value, json};
-
 use super::Services;
-use crate::archive::{Branch, drop_thinking, text_block};
+use crate::archive::Branch;
+use crate::error::{Fault, Result};
 use crate::jobs::failure;
 use crate::ports::{Outcome, PortError};
-use crate::session::Stamp;
-use crate::{text, wording};
+use crate::session::{Content, Message, Stamp, Usage, request_json};
+use crate::wording;
 
 /// A passing error is retried this often, after a wait that doubles each time.
 const RETRIES: u32 = 5;
 const FIRST_WAIT_MS: u32 = 1000;
-
-/// pi's own words for a blocked image. Any others would change the prefix.
-const BLOCKED_IMAGE: &str = "Image reading is disabled.";
 
 /// The host's code for a request that it will not send, since it would miss another extension's hooks.
 const HOOKS_UNREACHABLE: &str = "hooks-unreachable";
@@ -24,7 +20,7 @@ const HOOKS_UNREACHABLE: &str = "hooks-unreachable";
 /// The context of a past request, which the provider may still have cached.
 #[derive(Default)]
 pub struct Prefix {
-    pub messages: Vec<Value>,
+    pub messages: Vec<Message>,
     pub tokens: u32,
     pub anchor: Option<Stamp>,
 }
@@ -32,13 +28,9 @@ pub struct Prefix {
 impl Prefix {
     pub fn of(branch: &mut Branch) -> Self {
         let tokens = branch.context_tokens();
-        let last_stamped = branch
-            .view()
-            .rev()
-            .map(|at| &branch.slots[at])
-            .find(|slot| slot.role.is_stamped());
+        let last_stamped = branch.view().rfind(|&at| branch[at].role().is_stamped());
         Self {
-            anchor: last_stamped.map(|slot| slot.turn),
+            anchor: last_stamped.map(|at| branch[at].stamp()),
             messages: branch.messages(),
             tokens,
         }
@@ -46,143 +38,93 @@ impl Prefix {
 }
 
 /// The sum of the usage of every response, failed ones too.
-pub struct Usage(RefCell<Value>);
+#[derive(Default)]
+pub struct Spent(RefCell<Usage>);
 
-impl Usage {
-    pub fn new() -> Self {
-        let cost = json!({ "input": 0, "output": 0, "cacheRead": 0, "cacheWrite": 0, "total": 0 });
-        Self(json!({ "input": 0, "output": 0, "cacheRead": 0, "cacheWrite": 0, "totalTokens": 0, "cost": cost }).into())
-    }
-
-    pub fn json(&self) -> Option<String> {
-        Some(self.0.borrow().to_string())
-    }
-
-    pub fn add_json(&self, usage: Option<&str>) {
-        add(
-            &mut self.0.borrow_mut(),
-            &usage
-                .and_then(|usage| serde_json::from_str(usage).ok())
-                .unwrap_or_default(),
-        );
+impl Spent {
+    pub fn to_json_text(&self) -> String {
+        self.0.borrow().to_json_text()
     }
 
     /// `48k tokens, $0.12`
     pub fn summary(&self) -> String {
         let usage = self.0.borrow();
-        let tokens = wording::round(usage["totalTokens"].as_f64().unwrap_or(0.0) as u64);
-        match usage["cost"]["total"].as_f64().filter(|&cost| cost > 0.0) {
-            Some(cost) => say!("usage-with-cost", tokens, cost = format!("{cost:.2}")),
-            None => say!("usage", tokens),
+        let tokens = wording::round(usage.tokens());
+        if usage.dollars() > 0.0 {
+            say!(
+                "usage-with-cost",
+                tokens,
+                cost = format!("{:.2}", usage.dollars())
+            )
+        } else {
+            say!("usage", tokens)
         }
     }
 }
 
-fn add(total: &mut Value, more: &Value) {
-    match more {
-        Value::Object(fields) => fields
-            .iter()
-            .for_each(|(key, value)| add(&mut total[key], value)),
-        Value::Number(number) => {
-            *total = (total.as_f64().unwrap_or(0.0) + number.as_f64().unwrap_or(0.0)).into()
-        }
-        _ => {}
-    }
-}
-
-pub fn blocks<'a>(message: &'a Value, kind: &'a str) -> impl Iterator<Item = &'a Value> {
-    message["content"]
-        .as_array()
-        .into_iter()
-        .flatten()
-        .filter(move |block| block["type"] == kind)
-}
-
-pub fn text_of(message: &Value) -> String {
-    blocks(message, "text")
-        .filter_map(|block| block["text"].as_str())
+pub fn words_of(response: &Message) -> String {
+    response
+        .content()
+        .texts()
         .collect::<Vec<_>>()
         .join("\n")
         .trim()
         .to_owned()
 }
 
-pub fn tool_result(call: &Value, content: Vec<Value>, is_error: bool, now: f64) -> Value {
-    json!({
-        "role": "toolResult",
-        "toolCallId": call["id"],
-        "toolName": call["name"],
-        "content": content,
-        "isError": is_error,
-        "timestamp": now,
-    })
-}
-
 impl Services {
-    /// Returns the response, or the cause of the last failure.
+    /// Returns the response, or the last failure.
     pub(super) async fn complete(
         &self,
         prefix: &Prefix,
-        rest: Vec<Value>,
-        usage: &Usage,
-    ) -> Result<Value, String> {
-        let mut messages: Vec<Value> = prefix.messages.iter().cloned().chain(rest).collect();
+        rest: Vec<Message>,
+        spent: &Spent,
+    ) -> Result<Message> {
+        let jobs = &self.runtime.jobs;
+        let mut messages: Vec<Message> = prefix.messages.iter().cloned().chain(rest).collect();
         if self.settings.block_images {
-            contents(&mut messages).for_each(block_images);
+            change_all(&mut messages, Content::block_images);
         }
-        let (mut retries, mut thinking_dropped) = (0, false);
+        let mut retries = 0;
+        let mut has_thinking = true;
         loop {
-            let started = self.jobs.host.complete(
-                &json!(messages).to_string(),
-                prefix.anchor.map(|stamp| stamp.0),
-            );
-            let response = match self.jobs.wait(started).await {
-                Outcome::Model { message, retryable } => (message, retryable),
-                other => return Err(why_unsent(&failure(other))),
+            let started = self
+                .runtime
+                .host
+                .complete(&request_json(&messages), prefix.anchor.map(|stamp| stamp.0));
+            let (response, retryable) = match jobs.wait(started).await {
+                Outcome::Model { message, retryable } => {
+                    (Message::unpack(&message).map_err(Fault::Host)?, retryable)
+                }
+                other => return Err(why_unsent(failure(other)).into()),
             };
-            let message: Value = rmp_serde::from_slice(&response.0).unwrap_or_default();
-            add(&mut usage.0.borrow_mut(), &message["usage"]);
-            if message["role"] == "assistant"
-                && !matches!(message["stopReason"].as_str(), Some("error" | "aborted"))
-            {
-                return Ok(message);
-            }
-            let cause = text::one_line(message["errorMessage"].as_str().unwrap_or_default(), 400);
+            spent.0.borrow_mut().add(&response.usage());
+            let Some(cause) = response.failure() else {
+                return Ok(response);
+            };
             // Another extension may rewrite the session's requests, so that its prefix was not this one.
-            if cause.contains("signature")
-                && cause.contains("thinking")
-                && !std::mem::replace(&mut thinking_dropped, true)
-            {
-                contents(&mut messages).for_each(drop_thinking);
-            } else if response.1 && retries < RETRIES {
-                self.jobs.sleep(FIRST_WAIT_MS << retries).await;
+            if has_thinking && cause.contains("signature") && cause.contains("thinking") {
+                change_all(&mut messages, Content::drop_thinking);
+                has_thinking = false;
+            } else if retryable && retries < RETRIES {
+                jobs.sleep(FIRST_WAIT_MS << retries).await;
                 retries += 1;
             } else {
-                return Err(cause);
+                return Err(Fault::Provider(cause.to_owned()).into());
             }
         }
     }
 }
 
-fn why_unsent(error: &PortError) -> String {
+fn why_unsent(error: PortError) -> Fault {
     match error {
-        PortError::Failed(code) if code == HOOKS_UNREACHABLE => say!("hooks-unreachable"),
-        _ => crate::error::cause(error),
+        PortError::Failed(code) if code == HOOKS_UNREACHABLE => Fault::HooksUnreachable,
+        error => Fault::Host(error),
     }
 }
 
-fn contents(messages: &mut [Value]) -> impl Iterator<Item = &mut Vec<Value>> {
-    messages
-        .iter_mut()
-        .filter_map(|message| message.get_mut("content")?.as_array_mut())
-}
-
-fn block_images(content: &mut Vec<Value>) {
-    content
-        .iter_mut()
-        .filter(|block| block["type"] == "image")
-        .for_each(|block| *block = text_block(BLOCKED_IMAGE));
-    content.dedup_by(|later, earlier| {
-        later["text"] == BLOCKED_IMAGE && earlier["text"] == BLOCKED_IMAGE
-    });
+fn change_all(messages: &mut [Message], change: fn(&mut Content)) {
+    for message in messages {
+        message.change_blocks(change);
+    }
 }

@@ -7,6 +7,7 @@ use std::rc::Rc;
 use hashbrown::HashMap;
 
 use super::selection::{Selection, Wanted};
+use crate::error::Fault;
 use crate::jobs::Jobs;
 use crate::ports::Row;
 use crate::session::{Block, Body, Log, Role, Stamp};
@@ -68,7 +69,7 @@ pub async fn cover(
     catalog: &RefCell<Catalog>,
     jobs: &Rc<Jobs>,
     selections: Vec<Selection>,
-) -> Result<Covered, String> {
+) -> crate::Result<Covered> {
     let mut paused_at = catalog.borrow().bytes;
     for Selection { log, wanted } in &selections {
         let missing: Vec<Row> = wanted
@@ -80,7 +81,10 @@ pub async fn cover(
         while !missing.is_empty() {
             let bytes = catalog.borrow().bytes;
             if bytes > MOST_BYTES {
-                return Err(say!("recall-too-large", most = MOST_BYTES >> 20));
+                return Err(Fault::ArchiveTooLarge {
+                    most_bytes: MOST_BYTES,
+                }
+                .into());
             } else if bytes - paused_at > INDEXED_AT_ONCE {
                 paused_at = bytes;
                 jobs.sleep(0).await;
@@ -173,13 +177,13 @@ impl Catalog {
     }
 
     /// The stamp that reads a document back. Results come in the order of their calls.
-    pub fn turn(&self, covered: &Covered, doc: Doc) -> Stamp {
+    pub fn stamp(&self, covered: &Covered, doc: Doc) -> Stamp {
         let later = if let Section::Call(number) = self.described[doc as usize].section {
             number
         } else {
             0
         };
-        Stamp(covered.origin(doc).turn.0 + later)
+        Stamp(covered.origin(doc).stamp.0 + later)
     }
 
     /// Writes who said it: `user`, `bash`, `bash call`, `reasoning`.

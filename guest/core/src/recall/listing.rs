@@ -1,8 +1,12 @@
-//! Writes hits as lines: handle, turn, speaker, text.
+//! Lists what the archive holds, one line for each hit, stamp or thread.
 
 use std::fmt::Write;
 
 use super::catalog::{Catalog, Covered};
+use crate::archive::{Branch, Contents, Thread};
+use crate::session::Role;
+use crate::text;
+use hashbrown::HashMap;
 use pleat_search::Hit;
 
 /// A longer line is cut around its match.
@@ -28,10 +32,12 @@ pub fn write_excerpt(catalog: &Catalog, hit: &Hit, out: &mut String) {
 }
 
 pub fn write_place(catalog: &Catalog, covered: &Covered, doc: u32, out: &mut String) {
-    if let Some(handle) = &covered.origin(doc).handle {
-        out.extend([handle, " "]);
-    }
-    let _ = write!(out, "{} ", catalog.turn(covered, doc));
+    let stamp = catalog.stamp(covered, doc);
+    let written = match covered.origin(doc).handle {
+        Some(handle) => write!(out, "{handle} {stamp} "),
+        None => write!(out, "{stamp} "),
+    };
+    written.expect("a String takes any text");
     catalog.write_speaker(covered, doc, out);
 }
 
@@ -44,4 +50,33 @@ pub fn lines(catalog: &Catalog, covered: &Covered, hits: &[Hit]) -> String {
         out.push('\n');
     }
     out
+}
+
+pub fn threads(branch: &Branch) -> Vec<String> {
+    let line = |thread: &Thread| {
+        format!(
+            "{} {}: {}",
+            thread.handle,
+            thread.about.summary(),
+            text::one_line(&thread.about.title, 120)
+        )
+    };
+    branch.threads().iter().rev().map(line).collect()
+}
+
+/// A line for each prompt and each call.
+pub fn stamps(contents: &Contents) -> Vec<String> {
+    let branch = contents.branch.borrow();
+    let mut gists = HashMap::new();
+    let mut lines = Vec::new();
+    branch.visit(&contents.slots, |at, body| {
+        gists.extend(body.calls().map(|call| (call.id.clone(), call.gist())));
+        let gist = match branch[at].role() {
+            Role::User => Some(format!("user: {}", text::one_line(body.first_text(), 70))),
+            Role::Result => gists.remove(&body.call_id),
+            _ => None,
+        };
+        lines.extend(gist.map(|gist| format!("{} {gist}", branch[at].stamp())));
+    });
+    lines
 }

@@ -13,9 +13,11 @@ pub use catalog::Covered;
 pub use selection::Selection;
 pub use tool::Request;
 
-use crate::archive::{Archive, Found};
+use crate::archive::{Archive, Contents, Found, SlotId, Version};
 use crate::disk::Disk;
-use crate::jobs::Jobs;
+use crate::error::{Result, SearchRefusal};
+use crate::runtime::Runtime;
+use crate::session::Handle;
 use crate::wording;
 use catalog::Catalog;
 use pleat_search::{self as search, Hit, Pattern, Ranking};
@@ -23,16 +25,20 @@ use pleat_search::{self as search, Hit, Pattern, Ranking};
 const STALE_THREADS: usize = 3;
 const STALE_FILES: usize = 8;
 
-/// The generation, epoch and length of each branch that a search covered.
-type Version = Vec<(u32, u32, usize)>;
+/// What the whole archive's cover depends on.
+#[derive(PartialEq)]
+struct Extent {
+    main: Version,
+    forks: Vec<(Version, SlotId)>,
+}
 
 pub struct Recall {
-    jobs: Rc<Jobs>,
+    runtime: Runtime,
     archive: Rc<Archive>,
     disk: Rc<Disk>,
     catalog: RefCell<Catalog>,
     /// The whole archive as last covered.
-    covered: RefCell<Option<(Version, Rc<Covered>)>>,
+    covered: RefCell<Option<(Extent, Rc<Covered>)>>,
 }
 
 pub enum Query<'a> {
@@ -41,19 +47,21 @@ pub enum Query<'a> {
 }
 
 impl<'a> Query<'a> {
-    pub fn parse(query: &'a str, regex: bool) -> Result<Self, String> {
-        if regex {
-            let pattern = Pattern::regex(query)
-                .map_err(|cause| say!("recall-bad-regex", cause = crate::text::clean(cause)))?;
-            return Ok(Self::Lines(pattern.into()));
-        }
+    pub fn regex(pattern: &str) -> Result<Self> {
+        let pattern = Pattern::regex(pattern).map_err(|cause| SearchRefusal::BadRegex { cause })?;
+        Ok(Self::Lines(pattern.into()))
+    }
+
+    pub fn parse(query: &'a str) -> Result<Self> {
         match query
             .strip_prefix(['"', '“'])
             .and_then(|rest| rest.strip_suffix(['"', '”']))
         {
             // `"one" "two"` is two words rather than one odd phrase.
             Some(text) if text.contains("\" \"") => Ok(Self::Ranked(query)),
-            Some(text) if text.is_empty() || text.contains('\n') => Err(say!("recall-bad-quote")),
+            Some(text) if text.is_empty() || text.contains('\n') => {
+                Err(SearchRefusal::BadQuote.into())
+            }
             Some(text) => Ok(Self::Lines(Pattern::exact(text).into())),
             None if !query.contains(char::is_alphanumeric) => {
                 Ok(Self::Lines(Pattern::exact(query).into()))
@@ -64,9 +72,9 @@ impl<'a> Query<'a> {
 }
 
 impl Recall {
-    pub fn new(jobs: Rc<Jobs>, archive: Rc<Archive>, disk: Rc<Disk>) -> Self {
+    pub fn new(runtime: Runtime, archive: Rc<Archive>, disk: Rc<Disk>) -> Self {
         Self {
-            jobs,
+            runtime,
             archive,
             disk,
             catalog: Default::default(),
@@ -74,65 +82,46 @@ impl Recall {
         }
     }
 
-    pub async fn cover(&self, selections: Vec<Selection>) -> Result<Covered, String> {
-        catalog::cover(&self.catalog, &self.jobs, selections).await
+    pub async fn cover(&self, selections: Vec<Selection>) -> Result<Covered> {
+        catalog::cover(&self.catalog, &self.runtime.jobs, selections).await
     }
 
     /// All that is hidden on the active branch, with its forks. A fork that asks gets only what it
     /// has hidden of its own log.
-    async fn cover_archive(&self, asker: Option<&str>) -> Result<Rc<Covered>, String> {
-        let (version, selections) = {
-            let mut main = self.archive.active();
-            let forks = self.archive.forks_of(&main);
-            let of_fork = forks
+    async fn cover_archive(&self, asker: Option<Handle>) -> Result<Rc<Covered>> {
+        let forks = self.archive.forks();
+        let extent = Extent {
+            main: self.archive.active().version(),
+            forks: forks
                 .iter()
-                .map(|(_, fork)| fork.borrow())
-                .map(|fork| (fork.generation, fork.epoch, fork.slots.len()));
-            let version: Version = [(main.generation, main.epoch, 0)]
-                .into_iter()
-                .chain(of_fork)
-                .collect();
-            if let Some((_, covered)) = self
-                .covered
-                .borrow()
-                .as_ref()
-                .filter(|known| known.0 == version && asker.is_none())
-            {
-                return Ok(covered.clone());
-            }
-            let of_forks =
-                forks
-                    .iter()
-                    .map(|(handle, fork)| match Some(handle.as_str()) == asker {
-                        true => Selection::hidden(&mut fork.borrow_mut()),
-                        false => Selection::of(
-                            &fork.borrow(),
-                            0..fork.borrow().slots.len(),
-                            Some(handle),
-                        ),
-                    });
-            (
-                version,
-                [Selection::hidden(&mut main)]
-                    .into_iter()
-                    .chain(of_forks)
-                    .collect(),
-            )
+                .map(|(_, fork)| (fork.borrow().version(), fork.borrow().end()))
+                .collect(),
         };
+        if let Some((known, covered)) = &*self.covered.borrow()
+            && *known == extent
+            && asker.is_none()
+        {
+            return Ok(covered.clone());
+        }
+        let mut selections = vec![Selection::hidden(&mut self.archive.active_mut())];
+        for (handle, fork) in forks {
+            let mut fork = fork.borrow_mut();
+            selections.push(if Some(handle) == asker {
+                Selection::hidden(&mut fork)
+            } else {
+                Selection::of(&fork, fork.slots(..), Some(handle))
+            });
+        }
         let covered = Rc::new(self.cover(selections).await?);
         if asker.is_none() {
-            self.covered.replace(Some((version, covered.clone())));
+            self.covered.replace(Some((extent, covered.clone())));
         }
         Ok(covered)
     }
 
-    async fn cover_thread(&self, found: &Found) -> Result<Covered, String> {
-        let (branch, slots) = found.contents();
-        let selection = Selection::of(
-            &branch.borrow(),
-            slots,
-            Some(&found.branch.borrow().threads[found.thread].handle),
-        );
+    async fn cover_thread(&self, found: &Found) -> Result<Covered> {
+        let Contents { branch, slots } = found.contents();
+        let selection = Selection::of(&branch.borrow(), slots, Some(found.thread().handle));
         self.cover(vec![selection]).await
     }
 
@@ -155,7 +144,7 @@ impl Recall {
             Query::Lines(pattern) => {
                 let hits = catalog::scan(
                     &self.catalog,
-                    &self.jobs,
+                    &self.runtime.jobs,
                     &covered.scope.docs,
                     *pattern,
                     most,
@@ -176,11 +165,12 @@ impl Recall {
     }
 
     /// Names the files that these threads relied on and that have changed since they were archived.
-    pub fn staleness<'a>(&self, handles: impl Iterator<Item = &'a str>) -> Option<String> {
-        let (branch, mut seen) = (self.archive.main.borrow(), hashbrown::HashSet::new());
-        let distinct = handles.filter(|handle| seen.insert(*handle));
-        let note = |handle: &str| {
-            let thread = &branch.threads[branch.thread_named(handle)?];
+    pub fn staleness(&self, handles: impl IntoIterator<Item = Handle>) -> Option<String> {
+        let branch = self.archive.active();
+        let mut seen = hashbrown::HashSet::new();
+        let distinct = handles.into_iter().filter(|&handle| seen.insert(handle));
+        let note = |handle: Handle| {
+            let thread = &branch[branch.thread_named(handle)?];
             let changes = Some(thread.ended)
                 .filter(|_| !thread.about.files.is_empty())
                 .map(|row| self.disk.changes_since(row))?;

@@ -1,6 +1,6 @@
 //! Reads messages back as they were, in pages.
 
-use crate::archive::Branch;
+use crate::archive::{Branch, SlotId};
 use crate::ports::Part;
 use crate::session::{Block, Body, Role, Stamp};
 use crate::text;
@@ -15,12 +15,13 @@ pub struct Piece {
 }
 
 /// Every version of a message that the model saw. `keep` chooses among a response's blocks.
-pub fn pieces(branch: &Branch, at: usize, keep: impl Fn(&Block) -> bool) -> Vec<Piece> {
-    let (slot, mut pieces) = (&branch.slots[at], Vec::new());
+pub fn pieces(branch: &Branch, at: SlotId, keep: impl Fn(&Block) -> bool) -> Vec<Piece> {
+    let slot = &branch[at];
+    let mut pieces = Vec::new();
     branch
-        .log
+        .log()
         .visit_bodies(&slot.versions().collect::<Vec<_>>(), |body: Body| {
-            let speaker = match slot.role {
+            let speaker = match slot.role() {
                 Role::Result => format!(
                     "{} {}",
                     body.source,
@@ -47,12 +48,12 @@ pub fn pieces(branch: &Branch, at: usize, keep: impl Fn(&Block) -> bool) -> Vec<
 }
 
 /// A user message or a result with its call, and what followed up to the next of either.
-pub fn turn(branch: &Branch, stamp: Stamp) -> Vec<Piece> {
+pub fn at_stamp(branch: &Branch, stamp: Stamp) -> Vec<Piece> {
     let result = branch
         .stamped(stamp)
-        .filter(|&at| branch.slots[at].role == Role::Result);
+        .filter(|&at| branch[at].role() == Role::Result);
     let (call, own) = (
-        result.and_then(|at| branch.slots[at].call),
+        result.and_then(|at| branch[at].caller()),
         result.map(|at| branch.body(at).call_id),
     );
     let mut answered = Vec::new();
@@ -63,11 +64,12 @@ pub fn turn(branch: &Branch, stamp: Stamp) -> Vec<Piece> {
             .collect::<Vec<_>>(),
         |_, body| answered.push(body.call_id),
     );
-    let slots =
-        (0..branch.slots.len()).filter(|&at| branch.slots[at].turn == stamp || Some(at) == call);
-    let of_slot = |at: usize| {
+    let slots = branch
+        .slots(..)
+        .filter(|&at| branch[at].stamp() == stamp || Some(at) == call);
+    let of_slot = |at: SlotId| {
         // The other calls of a response are read with their own results, and its words with the first.
-        let first = branch.slots[at].turn == stamp;
+        let first = branch[at].stamp() == stamp;
         pieces(branch, at, |block| match block {
             Block::Call(call) => {
                 Some(&call.id) == own.as_ref() || first && !answered.contains(&call.id)
@@ -78,8 +80,14 @@ pub fn turn(branch: &Branch, stamp: Stamp) -> Vec<Piece> {
     slots.flat_map(of_slot).collect()
 }
 
-/// The page that starts at `cursor`, and the cursor of the next. None if the cursor is past the end.
-pub fn page(pieces: Vec<Piece>, cursor: usize) -> Option<(Vec<Part>, Option<usize>)> {
+pub struct Page {
+    pub parts: Vec<Part>,
+    /// The cursor of the next page.
+    pub next: Option<usize>,
+}
+
+/// The page that starts at `cursor`. None if that is past the end.
+pub fn page(pieces: Vec<Piece>, cursor: usize) -> Option<Page> {
     let (mut parts, mut offset, end) = (Vec::new(), 0, cursor.saturating_add(PAGE_BYTES));
     for Piece { heading, part } in pieces {
         let start = offset;
@@ -90,7 +98,10 @@ pub fn page(pieces: Vec<Piece>, cursor: usize) -> Option<(Vec<Part>, Option<usiz
         if offset <= cursor {
             continue;
         } else if start >= end {
-            return Some((parts, Some(start)));
+            return Some(Page {
+                parts,
+                next: Some(start),
+            });
         }
         if start >= cursor {
             parts.push(Part::Text(say!("read-heading", heading)));
@@ -111,14 +122,17 @@ pub fn page(pieces: Vec<Piece>, cursor: usize) -> Option<(Vec<Part>, Option<usiz
         }
         parts.extend((from < to).then(|| Part::Text(text[from..to].to_owned())));
         if to < text.len() {
-            return Some((parts, Some(start + to)));
+            return Some(Page {
+                parts,
+                next: Some(start + to),
+            });
         }
     }
-    (!parts.is_empty()).then_some((parts, None))
+    (!parts.is_empty()).then_some(Page { parts, next: None })
 }
 
 /// Messages as one text, each piece cut to `most` bytes.
-pub fn transcript(branch: &Branch, slots: &[usize], most: usize) -> String {
+pub fn transcript(branch: &Branch, slots: &[SlotId], most: usize) -> String {
     let mut text = String::new();
     for &at in slots {
         for Piece { heading, part } in pieces(branch, at, |_| true) {
@@ -129,7 +143,7 @@ pub fn transcript(branch: &Branch, slots: &[usize], most: usize) -> String {
             text.extend([
                 &say!(
                     "read-heading",
-                    heading = format!("{} {heading}", branch.slots[at].turn)
+                    heading = format!("{} {heading}", branch[at].stamp())
                 ),
                 "\n",
                 said.trim_end(),

@@ -2,11 +2,13 @@
 
 use serde::Deserialize;
 
+use super::read::Page;
 use super::{Query, Recall, listing, read};
-use crate::archive::{Found, SharedBranch};
+use crate::archive::Found;
+use crate::error::{Refusal, Result, SearchRefusal};
 use crate::ports::{Part, Reply};
-use crate::reply::{Answer, given};
-use crate::session::{Role, Stamp};
+use crate::reply::given;
+use crate::session::{Handle, Stamp};
 use crate::text;
 
 const DEFAULT_LIMIT: usize = 30;
@@ -32,10 +34,10 @@ pub struct Request {
 
 impl Recall {
     /// `fork` is the handle of the fork that calls, if one does.
-    pub async fn answer(&self, request: &Request, fork: Option<&str>) -> Answer {
+    pub async fn answer(&self, request: &Request, fork: Option<Handle>) -> Result<Reply> {
         self.disk.settled().await;
         let found = given(&request.handle)
-            .map(|handle| self.archive.find(handle))
+            .map(|handle| self.archive.find(Handle::parse(handle)?))
             .transpose()?;
         let limit = request
             .limit
@@ -56,12 +58,16 @@ impl Recall {
         request: &Request,
         found: Option<Found>,
         limit: usize,
-        fork: Option<&str>,
-    ) -> Answer {
+        fork: Option<Handle>,
+    ) -> Result<Reply> {
         if query.chars().nth(QUERY_CHARS).is_some() {
-            return Err(say!("recall-long-query", most = QUERY_CHARS));
+            return Err(SearchRefusal::LongQuery { most: QUERY_CHARS }.into());
         }
-        let parsed = Query::parse(query, request.regex == Some(true))?;
+        let parsed = if request.regex == Some(true) {
+            Query::regex(query)?
+        } else {
+            Query::parse(query)?
+        };
         let covered = match &found {
             Some(found) => self.cover_thread(found).await?.into(),
             None => self.cover_archive(fork).await?,
@@ -87,16 +93,12 @@ impl Recall {
             0 => say!("recall-hint"),
             more if request.for_user => say!("recall-more", more),
             more => {
-                match self.jobs.host.write_side(
+                match self.runtime.host.write_side(
                     &self.overflow_name(query),
                     &listing::lines(&catalog, &covered, rest),
                 ) {
                     Ok(path) => say!("recall-overflow", more, path),
-                    Err(error) => say!(
-                        "recall-overflow-failed",
-                        more,
-                        cause = crate::error::cause(&error)
-                    ),
+                    Err(error) => say!("recall-overflow-failed", more, cause = error),
                 }
             }
         };
@@ -105,7 +107,7 @@ impl Recall {
         }
         let handles = shown
             .iter()
-            .filter_map(|hit| covered.origin(hit.doc).handle.as_deref());
+            .filter_map(|hit| covered.origin(hit.doc).handle);
         Ok(Reply::text(text).after(self.staleness(handles)))
     }
 
@@ -117,7 +119,7 @@ impl Recall {
         let unique = uuid::Uuid::new_v4().as_fields().1;
         format!(
             "recall-{}-{unique:04x}-{}.txt",
-            self.jobs.host.now(),
+            self.runtime.host.now(),
             text::head(&words.collect::<Vec<_>>().join("-"), 40)
         )
     }
@@ -127,73 +129,48 @@ impl Recall {
         stamp: Stamp,
         found: Option<Found>,
         cursor: Option<&str>,
-        fork: Option<&str>,
-    ) -> Answer {
-        drop(self.archive.active());
-        let own: Option<SharedBranch> = fork.and_then(|fork| self.archive.find(fork).ok()?.fork);
+        fork: Option<Handle>,
+    ) -> Result<Reply> {
+        let own = fork
+            .map(|fork| self.archive.find(fork))
+            .transpose()?
+            .and_then(|found| found.fork);
         let own = own.filter(|own| own.borrow().stamped(stamp).is_some());
-        let branch = found
-            .as_ref()
-            .map(|found| found.contents().0)
+        let named = found.as_ref().map(|found| found.contents().branch);
+        let branch = named
             .or(own)
-            .unwrap_or_else(|| self.archive.main.clone());
+            .unwrap_or_else(|| self.archive.shared().clone());
         let branch = branch.borrow();
-        let pieces = read::turn(&branch, stamp);
+        let pieces = read::at_stamp(&branch, stamp);
         if pieces.is_empty() {
+            let last = branch.last_stamp();
             let first = branch
-                .slots
-                .iter()
-                .find(|slot| slot.role.is_stamped())
-                .map_or(branch.last_stamp, |slot| slot.turn);
-            return Err(say!(
-                "recall-unknown-turn",
-                stamp,
-                range = first.through(branch.last_stamp)
-            ));
+                .slots(..)
+                .find(|&at| branch[at].role().is_stamped())
+                .map_or(last, |at| branch[at].stamp());
+            return Err(SearchRefusal::UnknownTurn { stamp, first, last }.into());
         }
-        let offset = cursor.map_or(Some(0), |cursor| cursor.trim_matches('"').parse().ok());
-        let page = offset.and_then(|offset| read::page(pieces, offset));
-        let (mut parts, next) = page.ok_or_else(|| {
-            say!(
-                "bad-cursor",
-                cursor = text::one_line(cursor.unwrap_or("0"), 40)
-            )
+        let typed = cursor.unwrap_or("0");
+        let page = typed
+            .trim_matches('"')
+            .parse()
+            .ok()
+            .and_then(|offset| read::page(pieces, offset));
+        let Page { mut parts, next } = page.ok_or_else(|| Refusal::BadCursor {
+            typed: typed.to_owned(),
         })?;
         parts.extend(next.map(|cursor| Part::Text(say!("recall-next-page", stamp, cursor))));
-        let named = found.map(|found| found.branch.borrow().threads[found.thread].handle.clone());
-        let owner = named.or_else(|| Some(branch.owner(branch.stamped(stamp)?)?.handle.clone()));
-        Ok(Reply::of(parts).after(self.staleness(owner.as_deref().into_iter())))
+        let named = found.map(|found| found.thread().handle);
+        let owner = named.or_else(|| Some(branch.owner(branch.stamped(stamp)?)?.handle));
+        Ok(Reply::of(parts).after(self.staleness(owner)))
     }
 
-    /// With nothing to look for: the turns of a thread, or the threads of the branch.
+    /// With nothing to look for: the stamps of a thread, or the threads of the branch.
     fn contents(&self, found: Option<Found>, limit: usize) -> String {
-        let mut lines = Vec::new();
-        if let Some((branch, slots)) = found.map(|found| found.contents()) {
-            let (branch, mut calls) = (branch.borrow(), Vec::new());
-            branch.visit(&slots, |at, body| {
-                calls.extend(body.calls().map(|call| (call.id.clone(), call.gist())));
-                let gist = match branch.slots[at].role {
-                    Role::User => Some(format!("user: {}", text::one_line(body.first_text(), 70))),
-                    Role::Result => calls
-                        .iter()
-                        .rfind(|call| call.0 == body.call_id)
-                        .map(|call| call.1.clone()),
-                    _ => None,
-                };
-                lines.extend(gist.map(|gist| format!("{} {gist}", branch.slots[at].turn)));
-            });
-        } else {
-            let branch = self.archive.active();
-            let line = |thread: &crate::archive::Thread| {
-                format!(
-                    "{} {}: {}",
-                    thread.handle,
-                    thread.summary(),
-                    text::one_line(&thread.about.title, 120)
-                )
-            };
-            lines.extend(branch.threads.iter().rev().map(line));
-        }
+        let lines = match found {
+            Some(found) => listing::stamps(&found.contents()),
+            None => listing::threads(&self.archive.active()),
+        };
         match lines.len() {
             0 => say!("recall-empty"),
             all if all <= limit => lines.join("\n"),

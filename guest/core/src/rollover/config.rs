@@ -2,41 +2,45 @@
 
 use serde_json::{Map, Value};
 
+use crate::error::{ConfigFault, Fault, Result};
 use crate::ports::{Host, PortError};
-use crate::text;
 
 pub const FILE: &str = "pi-context-management.json";
 
-fn read(host: &dyn Host) -> Result<Map<String, Value>, String> {
-    let broken = |cause: String| say!("config-broken", path = host.config_path(FILE), cause);
+fn read(host: &dyn Host) -> Result<Map<String, Value>> {
+    let broken = |cause| Fault::BrokenConfig {
+        path: host.config_path(FILE),
+        cause,
+    };
     let text = match host.read_config(FILE) {
         Err(PortError::NotFound | PortError::Unavailable) => return Ok(Map::new()),
-        read => read.map_err(|error| broken(crate::error::cause(&error)))?,
+        read => read.map_err(|error| broken(ConfigFault::Unreadable(error)))?,
     };
-    let values: Map<String, Value> = serde_json::from_str(text.trim_start_matches('\u{feff}'))
-        .map_err(|error| broken(error.to_string()))?;
-    match values.iter().find(|(key, value)| {
-        key.trim().eq_ignore_ascii_case("enabled") && (*key != "enabled" || !value.is_boolean())
-    }) {
-        Some((key, value)) => Err(broken(say!(
-            "config-not-flag",
-            key,
-            value = text::one_line(&value.to_string(), 40)
-        ))),
-        None => Ok(values),
+    let parsed = serde_json::from_str(text.trim_start_matches('\u{feff}'));
+    let values: Map<String, Value> =
+        parsed.map_err(|error| broken(ConfigFault::NotJson(error.to_string())))?;
+    for (key, value) in &values {
+        if key.trim().eq_ignore_ascii_case("enabled") && (key != "enabled" || !value.is_boolean()) {
+            return Err(broken(ConfigFault::NotAFlag {
+                key: key.clone(),
+                value: value.to_string(),
+            })
+            .into());
+        }
     }
+    Ok(values)
 }
 
-pub fn load(host: &dyn Host) -> Result<bool, String> {
+pub fn load(host: &dyn Host) -> Result<bool> {
     Ok(read(host)?
         .get("enabled")
         .is_some_and(|enabled| enabled == true))
 }
 
 /// Keeps every other key. A broken file is left as it is.
-pub fn save(host: &dyn Host, enabled: bool) -> Result<(), String> {
+pub fn save(host: &dyn Host, enabled: bool) -> Result<()> {
     let mut values = read(host)?;
     values.insert("enabled".into(), enabled.into());
-    host.write_config(FILE, &format!("{:#}\n", Value::Object(values)))
-        .map_err(|error| say!("not-saved", cause = crate::error::cause(&error)))
+    let text = format!("{:#}\n", Value::Object(values));
+    Ok(host.write_config(FILE, &text).map_err(Fault::NotSaved)?)
 }

@@ -4,7 +4,8 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::notes::Notes;
-use crate::archive::{Archive, Branch};
+use crate::archive::{Archive, Branch, SlotId};
+use crate::error::{Refusal, Result, SearchRefusal};
 use crate::ports::Part;
 use crate::recall::{Query, Recall, Selection, read};
 use crate::reply::given;
@@ -52,7 +53,7 @@ struct Cursor {
 }
 
 impl Request {
-    fn cursor(&self, slots: usize) -> Result<Cursor, String> {
+    fn cursor(&self, slots: usize) -> Result<Cursor> {
         let Some(typed) = given(&self.cursor) else {
             return Ok(Cursor { offset: 0, slots });
         };
@@ -64,17 +65,22 @@ impl Request {
         });
         parsed
             .filter(|cursor| cursor.slots <= slots)
-            .ok_or_else(|| say!("bad-cursor", cursor = text::one_line(typed, 40)))
+            .ok_or_else(|| {
+                Refusal::BadCursor {
+                    typed: typed.to_owned(),
+                }
+                .into()
+            })
     }
 
-    fn id(&self) -> Result<&str, String> {
-        given(&self.id).ok_or_else(|| say!("lookup-needs-id"))
+    fn id(&self) -> Result<&str> {
+        given(&self.id).ok_or(SearchRefusal::NeedsId.into())
     }
 
-    fn query(&self) -> Result<&str, String> {
+    fn query(&self) -> Result<&str> {
         given(&self.query)
             .filter(|query| query.chars().nth(QUERY_CHARS).is_none())
-            .ok_or_else(|| say!("lookup-needs-query", most = QUERY_CHARS))
+            .ok_or(SearchRefusal::NeedsQuery { most: QUERY_CHARS }.into())
     }
 }
 
@@ -89,10 +95,10 @@ impl Cursor {
         json!({ "items": describe(page), "total": all.len(), "cursor": self.after(page.len(), all.len()) })
     }
 
-    fn text(self, text: &str, mut about: Value) -> Result<Value, String> {
-        let rest = text
-            .get(self.offset..)
-            .ok_or_else(|| say!("bad-cursor", cursor = self.offset))?;
+    fn text(self, text: &str, mut about: Value) -> Result<Value> {
+        let rest = text.get(self.offset..).ok_or_else(|| Refusal::BadCursor {
+            typed: self.offset.to_string(),
+        })?;
         let mut page = text::head(
             rest,
             rest.match_indices('\n')
@@ -103,13 +109,15 @@ impl Cursor {
         while json!(page).to_string().len() > TEXT_BYTES {
             page = text::head(page, page.len() * 7 / 8);
         }
-        (about["text"], about["cursor"]) = (page.into(), self.after(page.len(), text.len()).into());
+        about["text"] = page.into();
+        about["cursor"] = self.after(page.len(), text.len()).into();
         Ok(about)
     }
 }
 
-pub fn notes(notes: &Notes, request: &Request) -> Result<Value, String> {
-    let (cursor, all) = (request.cursor(0)?, notes.newest_first());
+pub fn notes(notes: &Notes, request: &Request) -> Result<Value> {
+    let cursor = request.cursor(0)?;
+    let all = notes.newest_first();
     let item = |name: &str, text: &str, line: &str| json!({ "id": name, "bytes": text.len(), "preview": text::one_line(line, 300) });
     let items: Vec<Value> = match request.action {
         Action::List => all
@@ -118,9 +126,9 @@ pub fn notes(notes: &Notes, request: &Request) -> Result<Value, String> {
             .collect(),
         Action::Read => {
             let name = request.id()?;
-            let text = notes
-                .get(name)
-                .ok_or_else(|| say!("lookup-unknown", id = text::one_line(name, 128)))?;
+            let text = notes.get(name).ok_or_else(|| SearchRefusal::UnknownId {
+                id: name.to_owned(),
+            })?;
             return cursor.text(&text::clean(text.to_owned()), json!({ "id": name }));
         }
         Action::Search => {
@@ -151,20 +159,21 @@ pub fn notes(notes: &Notes, request: &Request) -> Result<Value, String> {
     Ok(cursor.items(&items, <[Value]>::to_vec))
 }
 
-pub async fn history(
-    archive: &Archive,
-    recall: &Recall,
-    request: &Request,
-) -> Result<Value, String> {
+pub async fn history(archive: &Archive, recall: &Recall, request: &Request) -> Result<Value> {
     // The response that makes this call is no part of the history yet.
-    let cursor = request.cursor(archive.active().last_response.unwrap_or(0))?;
+    let mut slots: Vec<SlotId> = {
+        let branch = archive.active();
+        branch
+            .slots(..branch.last_response().unwrap_or_default())
+            .collect()
+    };
+    let cursor = request.cursor(slots.len())?;
+    slots.truncate(cursor.slots);
     match request.action {
         Action::List => {
             let branch = archive.active();
-            let slots: Vec<usize> = (0..cursor.slots)
-                .filter(|&at| branch.slots[at].versions().next().is_some())
-                .collect();
-            let item = |&at: &usize| {
+            slots.retain(|&at| was_shown(&branch, at));
+            let item = |&at: &SlotId| {
                 with_preview(
                     describe(&branch, at),
                     text::one_line(&text_of(&branch, at), 200),
@@ -173,37 +182,24 @@ pub async fn history(
             Ok(cursor.items(&slots, |page| page.iter().map(item).collect()))
         }
         Action::Read => {
-            let (branch, id) = (archive.active(), request.id()?);
-            let at = branch
-                .log
-                .row(id)
-                .and_then(|row| branch.slot_of(row))
+            let branch = archive.active();
+            let id = request.id()?;
+            let named = branch
+                .slot_named(id)
                 .or_else(|| branch.stamped(Stamp::parse(id).ok()?));
-            let at = at.filter(|&at| branch.slots[at].versions().next().is_some());
-            let at = at.ok_or_else(|| say!("lookup-unknown", id = text::one_line(id, 128)))?;
+            let at = named
+                .filter(|&at| was_shown(&branch, at))
+                .ok_or_else(|| SearchRefusal::UnknownId { id: id.to_owned() })?;
             cursor.text(&text_of(&branch, at), describe(&branch, at))
         }
         Action::Search => {
             let query = request.query()?;
-            let selection = Selection::of(&archive.active(), 0..cursor.slots, None);
+            let selection = Selection::of(&archive.active(), slots, None);
             let covered = recall.cover(vec![selection]).await?;
-            let mut hits = recall
-                .search(
-                    &covered,
-                    Query::parse(query, false)?,
-                    PAGE_ITEMS,
-                    MOST_MATCHES,
-                )
-                .await
-                .hits;
+            let search = |query| recall.search(&covered, query, PAGE_ITEMS, MOST_MATCHES);
+            let mut hits = search(Query::parse(query)?).await.hits;
             if hits.is_empty() {
-                hits = recall
-                    .search(
-                        &covered,
-                        Query::Lines(Pattern::exact(query).into()),
-                        PAGE_ITEMS,
-                        MOST_MATCHES,
-                    )
+                hits = search(Query::Lines(Pattern::exact(query).into()))
                     .await
                     .hits;
             }
@@ -221,12 +217,14 @@ pub async fn history(
     }
 }
 
-fn describe(branch: &Branch, at: usize) -> Value {
-    let (slot, thread) = (
-        &branch.slots[at],
-        branch.owner(at).map(|thread| &thread.handle),
-    );
-    json!({ "id": branch.id_of(at), "turn": slot.turn.to_string(), "role": slot.role.name(), "thread": thread })
+fn was_shown(branch: &Branch, at: SlotId) -> bool {
+    branch[at].versions().next().is_some()
+}
+
+fn describe(branch: &Branch, at: SlotId) -> Value {
+    let slot = &branch[at];
+    let thread = branch.owner(at).map(|thread| thread.handle);
+    json!({ "id": branch.id_of(at), "turn": slot.stamp().to_string(), "role": slot.role().name(), "thread": thread })
 }
 
 fn with_preview(mut item: Value, preview: String) -> Value {
@@ -234,7 +232,7 @@ fn with_preview(mut item: Value, preview: String) -> Value {
     item
 }
 
-fn text_of(branch: &Branch, at: usize) -> String {
+fn text_of(branch: &Branch, at: SlotId) -> String {
     let text = |piece: read::Piece| {
         if let Part::Text(text) = piece.part {
             text

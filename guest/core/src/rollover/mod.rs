@@ -8,6 +8,7 @@ mod ledger;
 mod lookup;
 mod notes;
 mod opening;
+mod recovery;
 mod tools;
 mod unread;
 mod window;
@@ -17,7 +18,8 @@ use std::rc::Rc;
 
 use crate::archive::Archive;
 use crate::disk::Disk;
-use crate::jobs::Jobs;
+use crate::error::Result;
+use crate::runtime::Runtime;
 use crate::session::Record;
 use crate::views::RolloverState;
 use crate::{toolbox, wording};
@@ -29,164 +31,196 @@ const RECALL: &str = "context_management_recall_context";
 const UPDATE_NOTES: &str = "context_management_update_notes";
 const TOOLS: [&str; 4] = [START, REMAINING, RECALL, UPDATE_NOTES];
 
+/// The setting, and what has come of it.
+#[derive(Clone, Copy, PartialEq)]
+enum Switch {
+    Off,
+    /// On, but another extension has one of the tools' names.
+    Blocked,
+    On,
+    /// Turned off in a run, which keeps the tools until it settles.
+    Ending,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Agent {
+    Idle,
+    Running,
+}
+
+/// A rollover that the host has been handed, and has not yet stored.
+#[derive(Clone, Copy, PartialEq)]
+enum Handover {
+    None,
+    /// As a draft at the end of a turn.
+    Drafted,
+    /// As a compaction that we started after a restart.
+    Recovering,
+}
+
 pub struct Rollover {
-    jobs: Rc<Jobs>,
+    runtime: Runtime,
     archive: Rc<Archive>,
     disk: Rc<Disk>,
     ledger: RefCell<Ledger>,
     may_start_runs: bool,
-    /// The setting, and whether the tools are on. They differ until a run settles.
-    enabled: Cell<bool>,
-    active: Cell<bool>,
-    running: Cell<bool>,
-    drafted: Cell<bool>,
-    recovering: Cell<bool>,
+    switch: Cell<Switch>,
+    agent: Cell<Agent>,
+    handover: Cell<Handover>,
     /// The first window's id until a record has it.
     first_window: String,
 }
 
 impl Rollover {
     pub fn open(
-        jobs: Rc<Jobs>,
+        runtime: Runtime,
         archive: Rc<Archive>,
         disk: Rc<Disk>,
         may_start_runs: bool,
     ) -> Rc<Self> {
         let rollover = Rc::new(Self {
-            jobs,
+            runtime,
             archive,
             disk,
-            ledger: Default::default(),
+            ledger: RefCell::default(),
             may_start_runs,
-            enabled: false.into(),
-            active: false.into(),
-            running: false.into(),
-            drafted: false.into(),
-            recovering: false.into(),
+            switch: Switch::Off.into(),
+            agent: Agent::Idle.into(),
+            handover: Handover::None.into(),
             first_window: uuid::Uuid::new_v4().to_string(),
         });
-        rollover.enabled.set(rollover.load());
-        rollover.activate();
+        if rollover.load() {
+            rollover.turn_on();
+        }
         rollover.recover();
         rollover
     }
 
     fn load(&self) -> bool {
-        config::load(&*self.jobs.host)
-            .inspect_err(|broken| self.jobs.warn_once(broken.clone()))
-            .unwrap_or(false)
+        config::load(&*self.runtime.host).unwrap_or_else(|broken| {
+            self.runtime.warn_once(broken.to_string());
+            false
+        })
     }
 
     pub fn reload(&self) {
-        self.switch(self.load());
+        self.apply(self.load());
     }
 
-    pub fn set(&self, enabled: bool) -> Result<String, String> {
-        config::save(&*self.jobs.host, enabled)?;
-        self.switch(enabled);
+    pub fn set(&self, enabled: bool) -> Result<String> {
+        config::save(&*self.runtime.host, enabled)?;
+        self.apply(enabled);
         Ok(self.state().description)
     }
 
     /// Turned on at idle, the contract waits for the next prompt. Turned off in a run, the tools
     /// stay until it settles.
-    fn switch(&self, enabled: bool) {
-        self.enabled.set(enabled);
-        self.activate();
-        if enabled == self.running.get() {
+    fn apply(&self, enabled: bool) {
+        if enabled {
+            self.turn_on();
+        } else {
+            self.switch.set(if self.is_active() {
+                Switch::Ending
+            } else {
+                Switch::Off
+            });
+        }
+        if enabled == (self.agent.get() == Agent::Running) {
             self.publish();
         }
     }
 
+    fn turn_on(&self) {
+        let host = &*self.runtime.host;
+        if !self.is_active() {
+            if let Some(name) = toolbox::taken(host, &TOOLS).first() {
+                self.switch.set(Switch::Blocked);
+                return self.runtime.warn_once(say!("rollover-clash", name));
+            }
+            toolbox::declare(host, &TOOLS);
+            host.set_active(&TOOLS.map(String::from), true);
+            self.runtime.warn_once(say!("rollover-experimental"));
+        }
+        self.switch.set(Switch::On);
+    }
+
     pub fn state(&self) -> RolloverState {
-        let state = match (self.enabled.get(), self.active.get()) {
-            (true, _) if self.is_working() => say!(
-                "rollover-state-on",
-                window = self.window(),
-                notes = wording::count(self.ledger().notes.newest_first().len(), "note")
-            ),
-            (true, _) => say!("rollover-state-blocked"),
-            (false, true) => say!("rollover-state-ending"),
-            (false, false) => say!("rollover-state-off"),
+        let state = match self.switch.get() {
+            Switch::On if self.is_working() => {
+                let notes = wording::count(self.ledger().notes.newest_first().len(), "note");
+                say!("rollover-state-on", window = self.window(), notes)
+            }
+            Switch::On | Switch::Blocked => say!("rollover-state-blocked"),
+            Switch::Ending => say!("rollover-state-ending"),
+            Switch::Off => say!("rollover-state-off"),
         };
-        let description = say!(
-            "rollover-state",
-            state,
-            path = self.jobs.host.config_path(config::FILE)
-        );
+        let path = self.runtime.host.config_path(config::FILE);
         RolloverState {
-            enabled: self.enabled.get(),
-            description,
+            enabled: self.is_enabled(),
+            description: say!("rollover-state", state, path),
         }
     }
 
+    fn is_enabled(&self) -> bool {
+        matches!(self.switch.get(), Switch::On | Switch::Blocked)
+    }
+
+    /// The tools are on.
     pub fn is_active(&self) -> bool {
-        self.active.get()
+        matches!(self.switch.get(), Switch::On | Switch::Ending)
     }
 
     pub fn run_starts(&self) {
-        self.running.set(true);
+        self.agent.set(Agent::Running);
         self.publish();
     }
 
     pub fn run_settles(&self) {
-        self.running.set(false);
+        self.agent.set(Agent::Idle);
         self.check_draft();
-        if !self.enabled.get() {
+        if !self.is_enabled() {
             self.publish();
         }
     }
 
-    fn activate(&self) {
-        if !self.enabled.get() || self.active.get() {
-            return;
-        }
-        let host = &*self.jobs.host;
-        if let Some(name) = toolbox::taken(host, &TOOLS).first() {
-            return self.jobs.warn_once(say!("rollover-clash", name));
-        }
-        toolbox::declare(host, &TOOLS);
-        host.set_active(&TOOLS.map(String::from), true);
-        self.active.set(true);
-        self.jobs.warn_once(say!("rollover-experimental"));
-    }
-
     /// Tells the model of any change, and only then takes the tools away.
     fn publish(&self) {
-        let (working, contract) = (self.is_working(), self.ledger().contract);
-        let stands = contract.is_some_and(|(active, row)| {
-            active && (!working || self.archive.main.borrow().shows_notice(row))
-        });
-        if stands != working {
-            let text = if working {
+        let active = self.is_working();
+        let promised_at = self.ledger().promised_at;
+        let stands =
+            promised_at.is_some_and(|row| !active || self.archive.active().shows_notice(row));
+        if stands != active {
+            let text = if active {
                 say!("contract-notice", contract = say!("contract"))
             } else {
                 say!("contract-ended")
             };
             self.tell_model(
                 &Record::Contract {
-                    active: working,
+                    active,
                     window: self.window(),
                 },
                 text,
             );
         }
-        if !self.enabled.get() && self.active.take() {
-            self.jobs.host.set_active(&TOOLS.map(String::from), false);
+        if self.switch.get() == Switch::Ending {
+            self.switch.set(Switch::Off);
+            self.runtime
+                .host
+                .set_active(&TOOLS.map(String::from), false);
         }
     }
 
     fn tell_model(&self, record: &Record, text: String) {
-        if let Err(error) = self.archive.active().tell_model(record, text) {
-            self.jobs
-                .warn_once(say!("notice-failed", cause = crate::error::cause(&error)));
+        if let Err(cause) = self.archive.active_mut().tell_model(record, text) {
+            self.runtime.warn_once(say!("notice-failed", cause));
         }
     }
 
     /// It is on, and nobody has taken any of its tools away.
     fn is_working(&self) -> bool {
-        self.enabled.get()
-            && self.active.get()
-            && toolbox::offered(&*self.jobs.host, &TOOLS).len() == TOOLS.len()
+        self.switch.get() == Switch::On
+            && toolbox::offered(&*self.runtime.host, &TOOLS).len() == TOOLS.len()
     }
 
     fn ledger(&self) -> Ref<'_, Ledger> {

@@ -5,19 +5,42 @@ mod runs;
 mod story;
 
 use super::notes::Notes;
-use crate::archive::Branch;
+use crate::archive::{Branch, SlotId};
 use crate::session::Role;
 use crate::{cues, text, wording};
 use quote::Quote;
 use runs::Ending;
 
-/// Each part's budget: at most this many tokens, and at most this share of the usable window.
-const REQUEST: (u32, u32) = (16_000, 5);
-const EARLIER: (u32, u32) = (6000, 12);
-const REPLIES: (u32, u32) = (1500, 30);
-const ANSWERS: (u32, u32) = (3000, 24);
-const NOTES: (u32, u32) = (6000, 12);
-const UNREAD: (u32, u32) = (8000, 10);
+/// At most this many tokens, and at most one of this many parts of the usable window.
+struct Allowance {
+    tokens: u32,
+    parts: u32,
+}
+
+const REQUEST: Allowance = Allowance {
+    tokens: 16_000,
+    parts: 5,
+};
+const EARLIER: Allowance = Allowance {
+    tokens: 6000,
+    parts: 12,
+};
+const REPLIES: Allowance = Allowance {
+    tokens: 1500,
+    parts: 30,
+};
+const ANSWERS: Allowance = Allowance {
+    tokens: 3000,
+    parts: 24,
+};
+const NOTES: Allowance = Allowance {
+    tokens: 6000,
+    parts: 12,
+};
+const UNREAD: Allowance = Allowance {
+    tokens: 8000,
+    parts: 10,
+};
 const OPEN_ITEM_TOKENS: u32 = 300;
 
 pub fn opening(
@@ -27,7 +50,7 @@ pub fn opening(
     unread_results: Option<String>,
     usable: u32,
 ) -> String {
-    let budget = |(most, share): (u32, u32)| text::bytes(most.min(usable / share));
+    let budget = |allowance: Allowance| text::bytes(allowance.tokens.min(usable / allowance.parts));
     let runs = runs::runs(branch);
     let room = story::Room {
         request: budget(REQUEST),
@@ -73,21 +96,22 @@ fn noted(notes: &Notes, mut room: usize) -> Option<String> {
 
 /// What has arrived since the model last spoke.
 fn unread(branch: &Branch, room: usize) -> Option<String> {
-    let last = branch.last_response?;
-    let arrived = |&at: &usize| {
-        let is_output = matches!(branch.slots[at].role, Role::Extension | Role::Shell);
+    let last = branch.last_response()?;
+    let arrived = |&at: &SlotId| {
+        let is_output = matches!(branch[at].role(), Role::Extension | Role::Shell);
         is_output && branch.in_view(at) && quote::is_allowed(branch, at)
     };
     let (mut sources, mut quotes) = (Vec::new(), Vec::new());
     branch.visit(
-        &(last + 1..branch.slots.len())
+        &branch
+            .slots(last.next()..)
             .filter(arrived)
             .collect::<Vec<_>>(),
         |at, body| {
-            let slot = &branch.slots[at];
-            if branch.log.head(slot.row).record.is_none() {
-                sources.push(slot.role.name());
-                quotes.push(Quote::of(&body, slot.turn));
+            let slot = &branch[at];
+            if branch.log().head(slot.row()).record.is_none() {
+                sources.push(slot.role().name());
+                quotes.push(Quote::of(&body, slot.stamp()));
             }
         },
     );

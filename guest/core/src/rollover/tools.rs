@@ -4,12 +4,14 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::lookup::{self, Source};
+use super::notes::Change;
 use super::{RECALL, REMAINING, Rollover, START, TOOLS, UPDATE_NOTES};
-use crate::archive::Branch;
+use crate::archive::{Branch, SlotId};
+use crate::error::{Refusal, Result, RolloverRefusal};
 use crate::ports::Reply;
 use crate::recall::Recall;
-use crate::reply::{Answer, arguments};
-use crate::session::{Record, Role};
+use crate::reply::arguments;
+use crate::session::{Attachments, Call, Record, Role};
 
 #[derive(Deserialize)]
 struct NoteChange {
@@ -26,52 +28,56 @@ enum NoteAction {
 }
 
 impl Rollover {
-    pub async fn call(&self, name: &str, values: &Value, recall: &Recall) -> Answer {
-        let value = match name {
+    pub async fn call(&self, call: &Call, recall: &Recall) -> Result<Reply> {
+        let value = match call.name.as_str() {
             START => {
                 // A scan that is still under way would count later changes as this window's.
                 self.disk.settled().await;
                 return self.accept_request();
             }
             REMAINING => self.remaining(),
-            UPDATE_NOTES => self.update_notes(arguments(values)?)?,
-            RECALL => match arguments::<lookup::Request>(values)? {
-                request if request.source == Source::Notes => {
-                    lookup::notes(&self.ledger().notes, &request)?
+            UPDATE_NOTES => self.update_notes(arguments(call)?)?,
+            RECALL => {
+                let request: lookup::Request = arguments(call)?;
+                match request.source {
+                    Source::Notes => lookup::notes(&self.ledger().notes, &request)?,
+                    Source::History => lookup::history(&self.archive, recall, &request).await?,
                 }
-                request => lookup::history(&self.archive, recall, &request).await?,
-            },
-            _ => return Err(say!("unknown-tool", name)),
+            }
+            _ => {
+                return Err(Refusal::UnknownTool {
+                    name: call.name.clone(),
+                }
+                .into());
+            }
         };
         Ok(Reply::text(value.to_string()))
     }
 
-    fn accept_request(&self) -> Answer {
+    fn accept_request(&self) -> Result<Reply> {
         if !self.is_working() {
-            return Err(say!("rollover-off"));
+            return Err(RolloverRefusal::Off.into());
         } else if !has_new_work(&self.archive.active()) {
-            return Err(say!("rollover-nothing-new"));
+            return Err(RolloverRefusal::NothingNew.into());
         }
-        let [request, window] = [(); 2].map(|()| uuid::Uuid::new_v4().to_string());
-        let details = Some(
-            Record::RolloverRequest { request, window }
-                .wrapped()
-                .to_string(),
-        );
+        let new_id = || uuid::Uuid::new_v4().to_string();
+        let record = Record::RolloverRequest {
+            request: new_id(),
+            window: new_id(),
+        };
         Ok(Reply {
-            details,
+            details: Some(record.to_json_text(&Attachments::default())),
             ..Reply::text(say!("rollover-accepted"))
         })
     }
 
     fn remaining(&self) -> Value {
-        let host = &self.jobs.host;
-        let (window, used) = (
-            host.current()
-                .map(|model| model.window)
-                .filter(|&window| window > 0),
-            host.context_tokens(),
-        );
+        let host = &self.runtime.host;
+        let window = host
+            .current()
+            .map(|model| model.window)
+            .filter(|&window| window > 0);
+        let used = host.context_tokens();
         let left = window
             .zip(used)
             .map(|(window, used)| window.saturating_sub(used));
@@ -81,29 +87,20 @@ impl Rollover {
         json!({ "windowId": self.window(), "contextWindow": window, "usedTokens": used, "remainingTokens": left, "remainingPercent": percent })
     }
 
-    fn update_notes(
-        &self,
-        NoteChange {
-            action,
-            note,
-            content,
-        }: NoteChange,
-    ) -> Result<Value, String> {
-        let (name, append) = (
-            note.trim_matches(' ').to_owned(),
-            action == NoteAction::Append,
-        );
-        self.ledger().notes.check(&name, append, &content)?;
-        let change = Record::Note {
-            name: name.clone(),
+    fn update_notes(&self, change: NoteChange) -> Result<Value> {
+        let name = change.note.trim_matches(' ');
+        let append = change.action == NoteAction::Append;
+        self.ledger().notes.check(Change {
+            name,
             append,
-            content,
-        };
-        self.archive
-            .active()
-            .append(&change, Vec::new())
-            .map_err(|error| say!("not-saved", cause = crate::error::cause(&error)))?;
-        Ok(json!({ "saved": name, "bytes": self.ledger().notes.get(&name).map(str::len) }))
+            content: &change.content,
+        })?;
+        self.archive.append(&Record::Note {
+            name: name.to_owned(),
+            append,
+            content: change.content,
+        })?;
+        Ok(json!({ "saved": name, "bytes": self.ledger().notes.get(name).map(str::len) }))
     }
 }
 
@@ -112,11 +109,11 @@ fn has_new_work(branch: &Branch) -> bool {
     let Some(opened) = branch.opening() else {
         return true;
     };
-    let works = |at: usize| match branch.slots[at].role {
+    let works = |at: SlotId| match branch[at].role() {
         Role::Result => {
-            !TOOLS.contains(&branch.body(at).source.as_str()) || branch.slots[at].tokens > 1000
+            !TOOLS.contains(&branch.body(at).source.as_str()) || branch[at].tokens() > 1000
         }
         role => role == Role::User,
     };
-    (opened..branch.slots.len()).any(works)
+    branch.slots(opened..).any(works)
 }

@@ -1,38 +1,42 @@
-//! The names that the model uses: stamps for turns, handles for threads.
+//! The names that the model uses: stamps for messages, handles for threads.
 
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
-use crate::text;
+use crate::error::{Refusal, Result};
 
 /// The place of a user message or tool result among those of its branch, from 1.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize,
+)]
 pub struct Stamp(pub u32);
 
 impl Stamp {
     /// Takes `t13`, `T13`, `[t13]` and `13`.
-    pub fn parse(typed: &str) -> Result<Self, String> {
+    pub fn parse(typed: &str) -> Result<Self> {
         let bare = unwrap(typed);
         let digits = bare.strip_prefix(['t', 'T']).unwrap_or(bare);
-        digits
-            .parse()
-            .map(Self)
-            .map_err(|_| say!("bad-stamp", typed = text::one_line(typed, 40)))
+        digits.parse().map(Self).map_err(|_| {
+            Refusal::BadStamp {
+                typed: typed.to_owned(),
+            }
+            .into()
+        })
     }
 
-    pub fn next(self) -> Self {
+    pub(crate) fn next(self) -> Self {
         Self(self.0.saturating_add(1))
     }
 
     /// As it stands in a message.
-    pub fn tag(self) -> String {
+    pub(crate) fn tag(self) -> String {
         format!("[{self}]")
     }
 
     /// `t13-t27`, or `t13` alone.
-    pub fn through(self, last: Self) -> String {
+    pub(crate) fn through(self, last: Self) -> String {
         if self == last {
             self.to_string()
         } else {
@@ -47,30 +51,72 @@ impl fmt::Display for Stamp {
     }
 }
 
-pub fn new_handle(prefix: &str) -> String {
-    format!("{prefix}-{:08x}", uuid::Uuid::new_v4().as_fields().0)
+/// Names a thread, such as `ep-1a2b3c4d`. It is always well formed, so it can safely name a file.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(try_from = "String", into = "String")]
+pub struct Handle {
+    prefix: [u8; 2],
+    number: u32,
 }
 
-/// For threads whose handle is not stored: the same id always gives the same one.
-pub fn derived_handle(prefix: &str, id: &str) -> String {
-    let hash = Sha256::digest(id);
-    format!(
-        "{prefix}-{:08x}",
-        u32::from_be_bytes([hash[0], hash[1], hash[2], hash[3]])
-    )
+impl Handle {
+    pub(crate) fn random(prefix: &[u8; 2]) -> Self {
+        Self {
+            prefix: *prefix,
+            number: uuid::Uuid::new_v4().as_fields().0,
+        }
+    }
+
+    /// For threads whose handle is not stored: the same id always gives the same one.
+    pub(crate) fn derived(prefix: &[u8; 2], id: &str) -> Self {
+        let hash = Sha256::digest(id);
+        Self {
+            prefix: *prefix,
+            number: u32::from_be_bytes([hash[0], hash[1], hash[2], hash[3]]),
+        }
+    }
+
+    /// Takes any letter case, and brackets or quotes around it.
+    pub fn parse(typed: &str) -> Result<Self> {
+        let lower = unwrap(typed).to_ascii_lowercase();
+        let parsed = || {
+            let (prefix, digits) = lower.split_once('-')?;
+            let prefix: [u8; 2] = prefix.as_bytes().try_into().ok()?;
+            let is_well_formed = prefix.iter().all(u8::is_ascii_lowercase)
+                && digits.len() == 8
+                && !digits.starts_with('+');
+            let number = u32::from_str_radix(digits, 16)
+                .ok()
+                .filter(|_| is_well_formed)?;
+            Some(Self { prefix, number })
+        };
+        parsed().ok_or_else(|| {
+            Refusal::BadHandle {
+                typed: typed.to_owned(),
+            }
+            .into()
+        })
+    }
 }
 
-/// Only a well-formed handle gets through, so one can safely name a file.
-pub fn parse_handle(typed: &str) -> Result<String, String> {
-    let handle = unwrap(typed).to_ascii_lowercase();
-    let well_formed = handle.split_once('-').is_some_and(|(prefix, id)| {
-        let hex = id.len() == 8 && id.bytes().all(|b| b.is_ascii_hexdigit());
-        hex && prefix.len() == 2 && prefix.bytes().all(|b| b.is_ascii_lowercase())
-    });
-    if well_formed {
-        Ok(handle)
-    } else {
-        Err(say!("bad-handle", typed = text::one_line(typed, 40)))
+impl fmt::Display for Handle {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let [first, second] = self.prefix.map(char::from);
+        write!(f, "{first}{second}-{:08x}", self.number)
+    }
+}
+
+impl TryFrom<String> for Handle {
+    type Error = crate::Error;
+
+    fn try_from(stored: String) -> Result<Self> {
+        Self::parse(&stored)
+    }
+}
+
+impl From<Handle> for String {
+    fn from(handle: Handle) -> Self {
+        handle.to_string()
     }
 }
 
@@ -94,14 +140,17 @@ mod tests {
 
     #[test]
     fn a_handle_is_never_a_path() {
-        assert_eq!(parse_handle(" [EP-1A2B3C4D] ").unwrap(), "ep-1a2b3c4d");
+        assert_eq!(
+            Handle::parse(" [EP-1A2B3C4D] ").unwrap().to_string(),
+            "ep-1a2b3c4d"
+        );
         for typed in [
             "../../etc/passwd",
             "..-1a2b3c4d",
             "fk-../1a2b3",
             "ep-1a2b3c4d/x",
         ] {
-            assert!(parse_handle(typed).is_err(), "{typed}");
+            assert!(Handle::parse(typed).is_err(), "{typed}");
         }
     }
 }

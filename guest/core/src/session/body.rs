@@ -1,13 +1,12 @@
 //! What a message says.
 
-use std::fmt::Write;
-
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 use serde_json::Value;
 
-use super::table::Cell;
-use super::{Log, Record, is_bound_thinking, speaks_anthropic};
+use super::table::Field;
+use super::thinking::{is_bound_thinking, speaks_anthropic};
+use super::{Log, Record};
 use crate::ports::Row;
 use crate::text;
 
@@ -18,10 +17,14 @@ pub enum Block {
     Image { media_type: String, data: String },
 }
 
-#[derive(Clone)]
+/// A tool call.
+#[derive(Clone, Debug)]
 pub struct Call {
+    /// What its result answers.
     pub id: String,
+    /// The tool.
     pub name: String,
+    /// As the model gave them.
     pub arguments: Value,
 }
 
@@ -84,7 +87,7 @@ struct StoredBlock<'a> {
 }
 
 #[derive(Deserialize)]
-pub struct NestedCall {
+struct NestedCall {
     name: String,
     #[serde(default)]
     arguments: Value,
@@ -94,8 +97,8 @@ pub struct NestedCall {
 impl Log {
     /// The blocks and source of the first rows, as many as fit one batch. Returns how many that was.
     pub fn visit_text_batch(&self, rows: &[Row], mut visit: impl FnMut(Row, Body)) -> usize {
-        self.visit_batch(rows, std::array::from_fn(|at| FIELDS[at]), |row, cells| {
-            visit(row, self.parse_text(row, cells))
+        self.visit_batch(rows, std::array::from_fn(|at| FIELDS[at]), |row, fields| {
+            visit(row, self.parse_text(row, fields))
         })
     }
 
@@ -162,11 +165,11 @@ impl Log {
     fn parse_text(
         &self,
         row: Row,
-        [tool, custom_type, command, content @ ..]: [Cell; TEXT_FIELDS],
+        [tool, custom_type, command, content @ ..]: [Field; TEXT_FIELDS],
     ) -> Body {
         let mut body = content
             .into_iter()
-            .find(|cell| cell.size() > 0)
+            .find(|field| field.size() > 0)
             .map(parse_content)
             .unwrap_or_default();
         body.source = tool.get().or_else(|| custom_type.get()).unwrap_or_default();
@@ -182,13 +185,15 @@ impl Log {
             let stamp = blocks
                 .iter()
                 .rposition(|block| matches!(block, Block::Text(text) if text.trim_start() == tag));
-            stamp.map(|at| blocks.remove(at));
+            if let Some(at) = stamp {
+                blocks.remove(at);
+            }
         }
         body
     }
 }
 
-fn parse_content(content: Cell) -> Body {
+fn parse_content(content: Field) -> Body {
     let mut body = Body::default();
     let Some(blocks) = content.get::<Vec<StoredBlock>>() else {
         body.blocks.extend(content.get().map(Block::Text));
@@ -204,7 +209,12 @@ fn parse_content(content: Cell) -> Body {
     body
 }
 
-pub fn succeeded(calls: Vec<NestedCall>) -> Vec<Call> {
+/// Those that succeeded, from pi's list as MessagePack.
+pub fn unpack_nested_calls(packed: &[u8]) -> Result<Vec<Call>, rmp_serde::decode::Error> {
+    rmp_serde::from_slice(packed).map(succeeded)
+}
+
+fn succeeded(calls: Vec<NestedCall>) -> Vec<Call> {
     let succeeded = calls.into_iter().filter(|call| call.status == "ok");
     succeeded
         .map(|call| Call {
@@ -310,7 +320,17 @@ impl Body {
 }
 
 impl Call {
-    /// With its arguments as MessagePack.
+    /// All that pi's summariser needs in order to list its file.
+    pub(crate) fn with_path_alone(&self) -> Option<Self> {
+        let path = self.arguments["path"].as_str()?;
+        Some(Self {
+            id: self.id.clone(),
+            name: self.name.clone(),
+            arguments: serde_json::json!({ "path": path }),
+        })
+    }
+
+    /// With its arguments as MessagePack. Any that cannot be read are null, which our tools refuse.
     pub fn unpack(id: String, name: String, arguments: &[u8]) -> Self {
         Self {
             id,
@@ -320,7 +340,7 @@ impl Call {
     }
 
     /// The call with its strings unescaped, so that their lines can be searched and copied.
-    pub fn text(&self) -> String {
+    pub(crate) fn text(&self) -> String {
         let mut text = self.name.clone();
         write_arguments(&mut text, "", &self.arguments);
         text
@@ -336,19 +356,22 @@ fn write_arguments(text: &mut String, name: &str, value: &Value) {
         }
     };
     match value {
-        Value::Object(fields) => fields
-            .iter()
-            .for_each(|(key, value)| write_arguments(text, &nested(key), value)),
-        Value::Array(items) => items
-            .iter()
-            .enumerate()
-            .for_each(|(at, item)| write_arguments(text, &nested(&at), item)),
+        Value::Object(fields) => {
+            for (key, value) in fields {
+                write_arguments(text, &nested(key), value);
+            }
+        }
+        Value::Array(items) => {
+            for (at, item) in items.iter().enumerate() {
+                write_arguments(text, &nested(&at), item);
+            }
+        }
         Value::String(string) => text.extend([
             "\n",
             name,
             if string.contains('\n') { ":\n" } else { ": " },
             string,
         ]),
-        other => drop(write!(text, "\n{name}: {other}")),
+        other => text.extend(["\n", name, ": ", &other.to_string()]),
     }
 }

@@ -30,6 +30,10 @@ impl MemoryLog {
         self.push(json!({ "type": "message", "message": message }));
     }
 
+    pub(crate) fn add(&self, message: super::Message) {
+        self.push_message(message.0);
+    }
+
     /// Adds entries that have ids and parents of their own.
     pub fn extend(&self, entries: impl IntoIterator<Item = Value>) {
         self.0.borrow_mut().extend(entries);

@@ -1,24 +1,39 @@
 //! The session log as pi stores it, and the records that we add to it.
+//!
+//! This is the only module that knows the JSON of pi's entries and messages. The rest of the crate
+//! reads a message as a [`Body`], and passes one on as an opaque [`Message`].
 
 mod address;
+mod attachments;
 mod body;
+mod content;
+mod fields;
 pub mod file;
+mod head;
 mod log;
 mod memory;
+mod message;
 pub mod portable;
 pub mod record;
 mod rewrite;
 mod scan;
 mod shell;
+pub mod side_file;
 mod table;
 mod thinking;
 mod touch;
+mod usage;
 
-pub use address::{Stamp, derived_handle, new_handle, parse_handle};
-pub use body::{Block, Body, Call, succeeded};
-pub use log::{Head, Kind, Log, Role};
+pub use address::{Handle, Stamp};
+pub use attachments::Attachments;
+pub use body::{Block, Body, Call, unpack_nested_calls};
+pub use content::Content;
+pub use fields::identity;
+pub use head::{Head, Kind, Role};
+pub use log::Log;
 pub use memory::MemoryLog;
+pub use message::{Message, Speaker, request_json};
 pub use record::Record;
-pub use rewrite::{Memo, Omission, Outdated, Quote, Rewrite, by_position};
-pub use thinking::{is_bound_thinking, speaks_anthropic};
+pub use rewrite::{Memo, Omission, Outdated, Quote, Rewrite};
 pub use touch::{Action, Touch};
+pub use usage::Usage;

@@ -3,8 +3,8 @@
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::Stamp;
 pub use super::scan::{Content, Counts, Gap, Rest, Scan};
+use super::{Attachments, Handle, Rewrite, Stamp};
 use crate::ports::Notice;
 
 /// The format of new records and side files. Earlier ones are read too; a later one is ignored.
@@ -22,7 +22,7 @@ pub enum Record {
         n: Stamp,
         /// The pairs of thread and file that this result pointed out.
         #[serde(default, skip_serializing_if = "Vec::is_empty")]
-        cued: Vec<(String, String)>,
+        cued: Vec<(Handle, String)>,
         /// It carries the warning of a coming rollover.
         #[serde(default, skip_serializing_if = "std::ops::Not::not")]
         warned: bool,
@@ -33,7 +33,7 @@ pub enum Record {
     Fold(Span),
     AutoFold(Span),
     Unfold {
-        handle: String,
+        handle: Handle,
     },
     /// The edits that follow at once are ours: their targets, with the bytes of text in each
     /// replacement. That tells them from someone else's after a crash has cut the batch short.
@@ -50,14 +50,14 @@ pub enum Record {
     CompactionNotice,
     Disk(Scan),
     ForkStarted {
-        handle: String,
+        handle: Handle,
         task: String,
         started: f64,
         folder: Option<String>,
     },
     /// The transcript is stored beside the record, as `transcript`.
     ForkEnded {
-        handle: String,
+        handle: Handle,
         ending: String,
         #[serde(flatten)]
         about: About,
@@ -110,9 +110,9 @@ pub struct About {
 
 /// What a fold takes out of view. Entries are named by id. Beside the record are `rewrites` and
 /// `notes`, by position in the lists here, and an auto-fold's `memo`.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Span {
-    pub handle: String,
+    pub handle: Handle,
     #[serde(flatten)]
     pub about: About,
     pub hide: Vec<String>,
@@ -143,12 +143,46 @@ pub struct Span {
     pub rewritten: u32,
 }
 
+impl Span {
+    /// One that changes nothing yet.
+    pub fn new(handle: Handle, about: About) -> Self {
+        Self {
+            handle,
+            about,
+            hide: Vec::new(),
+            cut: Vec::new(),
+            unpictured: Vec::new(),
+            stub: Vec::new(),
+            rewrite: Vec::new(),
+            note: Vec::new(),
+            settled: None,
+            carrier: None,
+            saved: 0,
+            rewritten: 0,
+        }
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Rewritten {
     pub id: String,
     /// The other entries that it quotes.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub quotes: Vec<String>,
+}
+
+impl Rewritten {
+    pub fn of(id: String, rewrite: &Rewrite) -> Self {
+        let mut quotes: Vec<String> = rewrite
+            .quotes
+            .iter()
+            .map(|quote| quote.from.clone())
+            .filter(|from| *from != id)
+            .collect();
+        quotes.sort_unstable();
+        quotes.dedup();
+        Self { id, quotes }
+    }
 }
 
 #[derive(Serialize, Deserialize)]
@@ -170,9 +204,28 @@ impl Record {
         })
     }
 
+    pub fn plain_stamp(n: Stamp) -> Self {
+        Self::Stamp {
+            n,
+            cued: Vec::new(),
+            warned: false,
+            shows: None,
+        }
+    }
+
     /// As an entry's `data` or `details`.
-    pub fn wrapped(&self) -> Value {
-        json!({ "pleat": self.stored() })
+    pub fn to_json_text(&self, attachments: &Attachments) -> String {
+        #[derive(Serialize)]
+        struct Holder<'a> {
+            pleat: Value,
+            #[serde(flatten)]
+            attachments: &'a Attachments,
+        }
+        serde_json::to_string(&Holder {
+            pleat: self.stored(),
+            attachments,
+        })
+        .expect("records have only string keys")
     }
 
     pub fn custom_type(&self) -> String {
@@ -196,7 +249,7 @@ impl Record {
         Notice {
             custom_type: self.custom_type(),
             text,
-            details: self.wrapped().to_string(),
+            details: self.to_json_text(&Attachments::default()),
         }
     }
 }

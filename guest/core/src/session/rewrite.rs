@@ -1,7 +1,6 @@
 //! What a fold leaves of a message that stays. Stored beside the fold's record, and read on demand.
 
 use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
 
 use super::Stamp;
 
@@ -55,15 +54,6 @@ pub struct Outdated {
 pub struct Omission {
     pub what: String,
     pub stamp: Stamp,
-}
-
-/// A list as an object keyed by position, of which any host can read one item alone.
-pub fn by_position<T: Serialize>(items: impl IntoIterator<Item = T>) -> Value {
-    items
-        .into_iter()
-        .enumerate()
-        .map(|(at, item)| (at.to_string(), json!(item)))
-        .collect()
 }
 
 impl Quote {

@@ -1,13 +1,13 @@
-//! The table that `session.read` returns: length-prefixed MessagePack cells, row by row.
+//! The table that `session.read` returns: length-prefixed MessagePack fields, row by row.
 
 use serde::Deserialize;
 use serde_json::Value;
 
 /// One field of one entry. Each is decoded alone, so a malformed value spoils nothing else.
 #[derive(Clone, Copy)]
-pub struct Cell<'a>(&'a [u8]);
+pub struct Field<'a>(&'a [u8]);
 
-impl<'a> Cell<'a> {
+impl<'a> Field<'a> {
     pub fn get<T: Deserialize<'a>>(self) -> Option<T> {
         if self.0.is_empty() {
             None
@@ -21,12 +21,12 @@ impl<'a> Cell<'a> {
     }
 }
 
-pub fn rows<const FIELDS: usize>(mut table: &[u8]) -> impl Iterator<Item = [Cell<'_>; FIELDS]> {
+pub fn rows<const FIELDS: usize>(mut table: &[u8]) -> impl Iterator<Item = [Field<'_>; FIELDS]> {
     std::iter::from_fn(move || {
-        let mut row = [Cell(&[]); FIELDS];
-        for cell in &mut row {
+        let mut row = [Field(&[]); FIELDS];
+        for field in &mut row {
             let (length, rest) = table.split_first_chunk()?;
-            (cell.0, table) = rest.split_at_checked(u32::from_le_bytes(*length) as usize)?;
+            (field.0, table) = rest.split_at_checked(u32::from_le_bytes(*length) as usize)?;
         }
         Some(row)
     })

@@ -81,11 +81,11 @@ impl Call {
             .flat_map(|fields| fields.values().filter_map(Value::as_str))
     }
 
-    pub fn command(&self) -> Option<&str> {
+    pub(crate) fn command(&self) -> Option<&str> {
         string(&self.arguments, &["command", "cmd"]).filter(|_| self.path().is_none())
     }
 
-    pub fn touches(&self) -> Vec<Touch> {
+    pub(crate) fn touches(&self) -> Vec<Touch> {
         if let Some(patch) = self
             .strings()
             .find(|text| text.contains(PATCH_START))
@@ -167,7 +167,7 @@ impl Call {
         }
     }
 
-    pub fn name_words(&self) -> Vec<String> {
+    pub(crate) fn name_words(&self) -> Vec<String> {
         self.name
             .to_snake_case()
             .split('_')
@@ -176,14 +176,14 @@ impl Call {
     }
 
     /// Whether the model wrote this text in the call itself, as opposed to a script that computed it.
-    pub fn spells_out(&self, text: &str) -> bool {
+    pub(crate) fn spells_out(&self, text: &str) -> bool {
         let own = self.text();
         own.contains(text)
             || serde_json::to_string(text).is_ok_and(|literal| own.contains(&literal))
     }
 
     /// False when in doubt.
-    pub fn is_read_only(&self) -> bool {
+    pub(crate) fn is_read_only(&self) -> bool {
         match self.name.as_str() {
             "bash" => self.command().is_some_and(shell::only_looks),
             name => LOOKERS.contains(&name) || name.starts_with("context_management_"),
@@ -191,7 +191,7 @@ impl Call {
     }
 
     /// A few words that tell this call from others.
-    pub fn gist(&self) -> String {
+    pub(crate) fn gist(&self) -> String {
         let gist = match self.command() {
             Some(command) => shell::without_cd(command).to_owned(),
             None => format!(

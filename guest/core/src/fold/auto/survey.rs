@@ -2,51 +2,83 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use crate::archive::{Branch, Shape};
+use super::last_fold_at;
+use crate::archive::{Branch, SlotId, ThreadKind};
 use crate::fold::policy::matching::is_telling;
 use crate::fold::policy::snapshot::{Exchange, File, Item, Kind, Message, Standing, Step};
-use crate::fold::{Workbench, files};
-use crate::session::{Action, Block, Body, Record, Role, Stamp, Touch};
+use crate::fold::policy::{Gauge, Snapshot, Tuning};
+use crate::fold::{Foldable, files};
+use crate::session::{Action, Block, Body, Handle, Memo, Record, Role, Stamp, Touch};
+use crate::settings::Settings;
 
-/// The files that are checked at one fold, the most recently used first.
-const MOST_FILES: usize = 300;
+/// `recent` is the first slot that has to stay as it is.
+pub fn snapshot(
+    foldable: &Foldable,
+    gauge: Gauge,
+    recent: SlotId,
+    settings: &Settings,
+    tuning: &Tuning,
+) -> Snapshot {
+    let branch = foldable.branch.borrow();
+    let items = items(foldable, tuning.history);
+    let is_recent = |(at, _): &(SlotId, Item)| *at >= recent && Some(*at) != branch.summary();
+    let changes = foldable.changes_since(last_fold_at(&branch).min(recent));
+    Snapshot {
+        gauge,
+        recent: items.iter().position(is_recent).unwrap_or(items.len()),
+        files: files(foldable, &items, tuning.checked_files),
+        changed_on_disk: changes.names().cloned().collect(),
+        items: items.into_iter().map(|(_, item)| item).collect(),
+        memo: memo(&branch),
+        last_stamp: branch.last_stamp(),
+        exempt: settings.auto_fold_keep_tools.clone(),
+        handle: Handle::random(b"af"),
+    }
+}
+
+fn memo(branch: &Branch) -> Memo {
+    let last_fold = branch
+        .latest(ThreadKind::AutoFold)
+        .filter(|thread| !thread.unfolded && Some(thread.at) > branch.summary());
+    last_fold
+        .and_then(|thread| branch.log().memo(thread.row))
+        .unwrap_or_default()
+}
 
 /// Everything in view, and the last `responses` responses whether in view or not, each with its slot.
-pub fn items(line: &Workbench, responses: usize) -> Vec<(usize, Item)> {
-    let branch = line.branch.borrow();
-    let answered = (branch.window_start..branch.slots.len())
+fn items(foldable: &Foldable, responses: usize) -> Vec<(SlotId, Item)> {
+    let branch = foldable.branch.borrow();
+    let latest = branch
+        .with_role(Role::Response, branch.window_start()..)
         .rev()
-        .filter(|&at| branch.slots[at].role == Role::Response);
-    let from = answered
-        .take(responses)
-        .last()
-        .unwrap_or(branch.slots.len());
-    let is_item = |&at: &usize| {
+        .take(responses);
+    let from = latest.last().unwrap_or(branch.end());
+    let is_item = |&at: &SlotId| {
         !matches!(
-            branch.slots[at].role,
+            branch[at].role(),
             Role::System | Role::Result | Role::FailedResponse
         )
     };
-    let history = (from..branch.slots.len()).filter(|&at| branch.slots[at].role != Role::Summary);
+    let history = branch
+        .slots(from..)
+        .filter(|&at| branch[at].role() != Role::Summary);
     let older = branch
         .view()
-        .filter(|&at| at < from || Some(at) == branch.summary);
-    let slots: Vec<usize> = older.chain(history).filter(is_item).collect();
+        .filter(|&at| at < from || Some(at) == branch.summary());
+    let slots: Vec<SlotId> = older.chain(history).filter(is_item).collect();
 
-    let mut bodies = Vec::new();
-    branch.visit(&slots, |_, body| bodies.push(body));
-    let results: Vec<usize> = slots.iter().flat_map(|&at| branch.results_of(at)).collect();
+    let results: Vec<SlotId> = slots.iter().flat_map(|&at| branch.results_of(at)).collect();
     let mut results = branch.results(&results);
-    let mut items: Vec<(usize, Item)> = Vec::new();
-    for (at, body) in slots.into_iter().zip(bodies) {
+    let mut items: Vec<(SlotId, Item)> = Vec::new();
+    for (at, body) in branch.bodies(&slots) {
         let text = body.text();
-        let kind = match branch.slots[at].role {
+        let kind = match branch[at].role() {
             Role::User => Kind::Prompt,
             Role::Extension => Kind::Extension {
                 custom_type: body.source,
             },
             Role::Response if branch.is_answer(at) => Kind::Answer,
-            Role::Response => Kind::Step(step(line, &branch, at, &body, &mut results)),
+            Role::Response => Kind::Step(step(foldable, &branch, at, &body, &mut results)),
             _ => Kind::Fixed,
         };
         let archived = if matches!(kind, Kind::Prompt) || items.is_empty() {
@@ -75,7 +107,7 @@ pub fn items(line: &Workbench, responses: usize) -> Vec<(usize, Item)> {
 }
 
 /// Where files cannot be read, an edit of text from a result shows that the result was that file's.
-fn note_edits_from_results(items: &mut [(usize, Item)]) {
+fn note_edits_from_results(items: &mut [(SlotId, Item)]) {
     let mut replaced_later: BTreeMap<String, Vec<String>> = BTreeMap::new();
     for (_, item) in items.iter_mut().rev() {
         let Kind::Step(step) = &mut item.kind else {
@@ -109,19 +141,19 @@ fn note_edits_from_results(items: &mut [(usize, Item)]) {
     }
 }
 
-fn message(branch: &Branch, at: usize) -> Message {
-    let slot = &branch.slots[at];
+fn message(branch: &Branch, at: SlotId) -> Message {
+    let slot = &branch[at];
     let standing = if !branch.in_view(at) {
         if branch.is_auto_folded(at) {
             Standing::AutoFolded
         } else {
             Standing::Removed
         }
-    } else if slot.role == Role::User {
+    } else if slot.role() == Role::User {
         Standing::Whole
-    } else if slot.form.shape != Shape::Whole {
+    } else if !slot.is_whole() {
         Standing::Shortened
-    } else if slot.threads().any(|thread| branch.threads[thread].unfolded) {
+    } else if branch.is_restored(at) {
         Standing::Restored
     } else {
         Standing::Whole
@@ -131,24 +163,23 @@ fn message(branch: &Branch, at: usize) -> Message {
     } else {
         None
     };
-    let (tokens, images) = (slot.tokens, slot.images.count);
     Message {
         id: branch.id_of(at),
-        stamp: slot.turn,
+        stamp: slot.stamp(),
         standing,
-        tokens,
-        images,
+        tokens: slot.tokens(),
+        images: slot.images().count,
         rewrite: branch.rewrite(at),
         note,
     }
 }
 
 fn step(
-    line: &Workbench,
+    foldable: &Foldable,
     branch: &Branch,
-    at: usize,
+    at: SlotId,
     body: &Body,
-    results: &mut BTreeMap<usize, Body>,
+    results: &mut BTreeMap<SlotId, Body>,
 ) -> Step {
     let mut exchanges = Vec::new();
     for slot in branch.results_of(at) {
@@ -158,7 +189,7 @@ fn step(
         let Some(call) = body.calls().find(|call| call.id == result.call_id) else {
             continue;
         };
-        let head = branch.log.head(branch.slots[slot].row);
+        let head = branch.log().head(branch[slot].row());
         let own = call.touches();
         let own_touches = own.len();
         let touches = own
@@ -171,7 +202,7 @@ fn step(
             is_error: result.is_error,
             touches: touches
                 .map(|touch| Touch {
-                    path: line.disk.paths.name(&touch.path),
+                    path: foldable.disk.paths.name(&touch.path),
                     ..touch
                 })
                 .collect(),
@@ -198,24 +229,26 @@ fn step(
     }
 }
 
-fn archived_after(branch: &Branch, at: usize) -> Option<(Stamp, Stamp)> {
-    let start = if Some(at) == branch.summary {
-        branch.window_start
+fn archived_after(branch: &Branch, at: SlotId) -> Option<(Stamp, Stamp)> {
+    let start = if Some(at) == branch.summary() {
+        branch.window_start()
     } else {
-        at + 1
+        at.next()
     };
-    let run = (start..branch.slots.len()).take_while(|&at| branch.slots[at].role != Role::User);
+    let run = branch
+        .slots(start..)
+        .take_while(|&at| branch[at].role() != Role::User);
     let mut archived =
-        run.filter(|&at| branch.slots[at].role == Role::Result && branch.is_auto_folded(at));
+        run.filter(|&at| branch[at].role() == Role::Result && branch.is_auto_folded(at));
     let first = archived.next()?;
     Some((
-        branch.slots[first].turn,
-        branch.slots[archived.last().unwrap_or(first)].turn,
+        branch[first].stamp(),
+        branch[archived.last().unwrap_or(first)].stamp(),
     ))
 }
 
 /// The files of which something is in view.
-pub fn files(line: &Workbench, items: &[(usize, Item)]) -> BTreeMap<String, File> {
+fn files(foldable: &Foldable, items: &[(SlotId, Item)], most: usize) -> BTreeMap<String, File> {
     let mut found: BTreeMap<String, File> = BTreeMap::new();
     for (slot, item) in items
         .iter()
@@ -240,13 +273,13 @@ pub fn files(line: &Workbench, items: &[(usize, Item)]) -> BTreeMap<String, File
         if names.is_empty() {
             continue;
         }
-        let changes = line.changes(slot + 1..usize::MAX);
+        let changes = foldable.changes_since(slot.next());
         for name in names {
-            if !found.contains_key(name) && found.len() < MOST_FILES {
+            if !found.contains_key(name) && found.len() < most {
                 found.insert(
                     name.clone(),
                     File {
-                        content: files::read(line.host, name),
+                        content: files::read(foldable.host, name),
                         changed_after: None,
                     },
                 );

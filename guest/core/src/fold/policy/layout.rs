@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::carry::{Carried, host_tokens};
 use super::keep::{Form, Kept};
 use super::secrets::holds_secrets;
-use super::snapshot::{ExchangeId, Item, Kind, Snapshot, Standing};
+use super::snapshot::{ExchangeId, Kind, Snapshot, Standing};
 use super::story::Story;
 use crate::archive::order::{self, Part, Place};
 use crate::session::Quote;
@@ -131,41 +131,32 @@ impl Layout {
         }
     }
 
+    fn places(&self, snapshot: &Snapshot) -> Vec<Place<usize>> {
+        let shown = snapshot
+            .items
+            .iter()
+            .enumerate()
+            .filter(|(_, item)| item.message.in_view());
+        shown
+            .map(|(id, item)| Place {
+                id,
+                part: item.part(),
+                stays: self.stays(snapshot, id),
+            })
+            .collect()
+    }
+
     fn keep_order(&mut self, snapshot: &Snapshot) {
-        let shown: Vec<usize> = (0..snapshot.items.len())
-            .filter(|&at| snapshot.items[at].message.in_view())
-            .collect();
-        let place = |&at: &usize| Place {
-            part: snapshot.items[at].part(),
-            stays: self.stays(snapshot, at),
-        };
-        let places: Vec<Place> = shown.iter().map(place).collect();
-        for group in order::needed(&places) {
-            let items: Vec<usize> = group.into_iter().map(|place| shown[place]).collect();
+        for items in order::needed(&self.places(snapshot)) {
             if self.keep_one_step(snapshot, &items).is_none() {
                 self.stubs.extend(items);
             }
         }
     }
 
-    /// Older Claude models refuse an open tool loop that no longer begins with thinking.
     fn keep_opening_thought(&mut self, snapshot: &Snapshot) {
-        let thinks =
-            |item: &Item| matches!(&item.kind, Kind::Step(step) if step.opens_with_thinking);
-        let is_said =
-            |&at: &usize| snapshot.items[at].part() == Part::Said && self.stays(snapshot, at);
-        let start = (0..snapshot.items.len())
-            .rfind(is_said)
-            .map_or(0, |said| said + 1);
-        let mut open_loop = (start..snapshot.items.len()).filter(|&at| {
-            snapshot.items[at].message.in_view() && snapshot.items[at].part() != Part::Said
-        });
-        let first_left = open_loop.clone().find(|&at| self.stays(snapshot, at));
-        if let Some(first) = open_loop
-            .next()
-            .filter(|&first| thinks(&snapshot.items[first]))
-            && !first_left.is_some_and(|left| thinks(&snapshot.items[left]))
-        {
+        let thinks = |at: usize| matches!(&snapshot.items[at].kind, Kind::Step(step) if step.opens_with_thinking);
+        if let Some(first) = order::opening_thought(&self.places(snapshot), thinks) {
             self.keep_one_step(snapshot, &[first]);
         }
     }

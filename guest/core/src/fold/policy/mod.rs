@@ -35,11 +35,11 @@ use snapshot::Exchange;
 
 pub enum Decision {
     Fold(Plan),
-    /// With what the best fold would have done.
-    Wait(
-        #[expect(dead_code, reason = "nothing shows it to the user")] Reason,
-        Offer,
-    ),
+    Wait {
+        reason: Reason,
+        /// What the best fold would have done.
+        offer: Offer,
+    },
 }
 
 pub fn decide(snapshot: &Snapshot, tuning: &Tuning) -> Decision {
@@ -48,7 +48,10 @@ pub fn decide(snapshot: &Snapshot, tuning: &Tuning) -> Decision {
         .gauge
         .objection(plan.offer, moment(snapshot), tuning)
     {
-        Some(reason) => Decision::Wait(reason, plan.offer),
+        Some(reason) => Decision::Wait {
+            reason,
+            offer: plan.offer,
+        },
         None => Decision::Fold(plan),
     }
 }

@@ -14,9 +14,6 @@ use super::snapshot::{Exchange, ExchangeId, Kind, Snapshot, Standing};
 use crate::session::{Action, Memo, Stamp};
 use crate::{text, wording};
 
-const MOST_FILES: usize = 10;
-const MOST_COMMANDS: usize = 6;
-const MOST_OMISSIONS: usize = 5;
 const MOST_STAMPS: usize = 40;
 
 /// The message that a note stands on.
@@ -58,7 +55,9 @@ pub fn write(snapshot: &Snapshot, layout: &mut Layout, memo: &Memo, tuning: &Tun
                 "note-record",
                 summary,
                 handle = snapshot.handle,
-                lines = deeds.lines(memo, &snapshot.changed_on_disk).join("\n")
+                lines = deeds
+                    .lines(memo, &snapshot.changed_on_disk, tuning)
+                    .join("\n")
             )
         };
         has_record = true;
@@ -212,7 +211,7 @@ impl Deeds {
         }
     }
 
-    fn lines(&self, memo: &Memo, changed_on_disk: &[String]) -> Vec<String> {
+    fn lines(&self, memo: &Memo, changed_on_disk: &[String], tuning: &Tuning) -> Vec<String> {
         let stamped = |deeds: &[(String, Stamp)], most| {
             listed(
                 deeds
@@ -226,7 +225,7 @@ impl Deeds {
             .filter(|name| self.changed.iter().all(|(own, _)| own != *name));
         let (named, rest) = memo
             .omissions
-            .split_at(memo.omissions.len().min(MOST_OMISSIONS));
+            .split_at(memo.omissions.len().min(tuning.record_omissions));
         let omissions = named
             .iter()
             .map(|omission| format!("{} {}", omission.what, omission.stamp));
@@ -238,15 +237,14 @@ impl Deeds {
                 .map(|own| &own.file)
         };
         let lines = [
-            stamped(&self.changed, MOST_FILES).map(|list| say!("record-changed", list)),
-            listed(otherwise, MOST_FILES).map(|list| say!("record-on-disk", list)),
-            stamped(&self.read, MOST_FILES).map(|list| say!("record-read", list)),
-            stamped(&self.ran, MOST_COMMANDS).map(|list| say!("record-ran", list)),
-            stamped(&self.failed, MOST_COMMANDS).map(|list| say!("record-failed", list)),
-            listed(outdated(false), MOST_FILES).map(|list| say!("record-outdated", list)),
-            listed(outdated(true), MOST_FILES).map(|list| say!("record-deleted", list)),
-            listed(omissions, MOST_OMISSIONS + MOST_STAMPS)
-                .map(|list| say!("record-omitted", list)),
+            stamped(&self.changed, tuning.record_files).map(|list| say!("record-changed", list)),
+            listed(otherwise, tuning.record_files).map(|list| say!("record-on-disk", list)),
+            stamped(&self.read, tuning.record_files).map(|list| say!("record-read", list)),
+            stamped(&self.ran, tuning.record_commands).map(|list| say!("record-ran", list)),
+            stamped(&self.failed, tuning.record_commands).map(|list| say!("record-failed", list)),
+            listed(outdated(false), tuning.record_files).map(|list| say!("record-outdated", list)),
+            listed(outdated(true), tuning.record_files).map(|list| say!("record-deleted", list)),
+            listed(omissions, tuning.omissions).map(|list| say!("record-omitted", list)),
         ];
         lines.into_iter().flatten().collect()
     }

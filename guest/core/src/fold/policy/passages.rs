@@ -12,9 +12,6 @@ use super::{Tuning, instructions};
 use crate::archive::quoting::RECORD_MARK;
 use crate::session::{Action, Outdated, Quote};
 
-/// No more files than this are remembered as changed or deleted.
-const MOST_OUTDATED: usize = 30;
-
 pub struct Passage {
     pub quote: Quote,
     /// The exchange that shows it now.
@@ -82,7 +79,7 @@ pub fn gather(snapshot: &Snapshot, tuning: &Tuning) -> Passages {
         .outdated
         .retain(|outdated| !is_seen_anew(snapshot, outdated));
     passages.outdated.sort_by_key(|outdated| !outdated.deleted);
-    passages.outdated.truncate(MOST_OUTDATED);
+    passages.outdated.truncate(tuning.outdated_files);
     passages
 }
 

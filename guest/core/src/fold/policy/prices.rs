@@ -43,15 +43,11 @@ impl Prices {
 }
 
 fn is_local(base_url: &str) -> bool {
-    let authority = base_url
-        .split("://")
-        .nth(1)
-        .and_then(|rest| rest.split('/').next())
-        .unwrap_or_default();
-    let host = authority
-        .rsplit_once(':')
-        .map_or(authority, |(host, _)| host)
-        .to_ascii_lowercase();
+    let url = fluent_uri::Uri::parse(base_url).ok();
+    let Some(authority) = url.as_ref().and_then(|url| url.authority()) else {
+        return false;
+    };
+    let host = authority.host().to_ascii_lowercase();
     let private = |address: std::net::Ipv4Addr| {
         address.is_loopback() || address.is_private() || address.is_unspecified()
     };

@@ -309,21 +309,14 @@ mod tests {
 
     #[test]
     fn whatever_is_left_was_said_and_is_never_nothing() {
-        let pieces = [
+        let pieces = &[
             "Done. ", "\n", "- ", "1. ", "```", "`", "中。", "why? ", "word ", "é", ":", "\r\n",
             "## ", "|",
         ];
-        let mut random = fastrand::Rng::with_seed(7);
-        for _ in 0..3000 {
-            let answer: String = (0..40)
-                .map(|_| pieces[random.usize(..pieces.len())])
-                .collect();
+        crate::property::check(3000, crate::property::joined(pieces, 40), |answer| {
             let short = shorten(&answer, 30);
-            assert!(!short.trim().is_empty(), "{answer:?}");
-            assert!(
-                short.split_whitespace().all(|word| answer.contains(word)),
-                "{answer:?}"
-            );
-        }
+            assert!(!short.trim().is_empty());
+            assert!(short.split_whitespace().all(|word| answer.contains(word)));
+        });
     }
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::timing::Gauge;
 use crate::archive::order::Part;
-use crate::session::{Action, Call, Memo, Quote, Rewrite, Stamp, Touch};
+use crate::session::{Action, Call, Handle, Memo, Quote, Rewrite, Stamp, Touch};
 
 pub struct Snapshot {
     pub gauge: Gauge,
@@ -22,7 +22,7 @@ pub struct Snapshot {
     /// Tools and message types that the user has exempted.
     pub exempt: Vec<String>,
     /// The handle that this fold would get.
-    pub handle: String,
+    pub handle: Handle,
 }
 
 pub struct File {

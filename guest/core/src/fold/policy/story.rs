@@ -36,8 +36,6 @@ const POINTER_HINTS: [&str; 20] = [
     "ok",
     "go",
 ];
-/// A longer prompt says what it wants by itself.
-const POINTER_BYTES: usize = 300;
 
 /// By the item that shows them now, the words that stay.
 pub type Story = BTreeMap<usize, Vec<Quote>>;
@@ -112,7 +110,7 @@ fn pointed_at(snapshot: &Snapshot, tuning: &Tuning) -> Vec<usize> {
         .filter(|(_, item)| item.is_prompt())
     {
         let mut earlier = lists.iter().copied().rev().filter(|&list| list < at);
-        let target = if is_pointer(&prompt.text) {
+        let target = if is_pointer(&prompt.text, tuning) {
             earlier.next()
         } else {
             let names_it = |&list: &usize| {
@@ -120,7 +118,7 @@ fn pointed_at(snapshot: &Snapshot, tuning: &Tuning) -> Vec<usize> {
             };
             earlier
                 .find(names_it)
-                .filter(|_| prompt.text.len() <= POINTER_BYTES)
+                .filter(|_| prompt.text.len() <= tuning.pointer_bytes)
         };
         unrelated = if target.is_some() { 0 } else { unrelated + 1 };
         if unrelated >= tuning.pointer_life {
@@ -144,7 +142,7 @@ fn is_unshortened(snapshot: &Snapshot, at: usize) -> bool {
         .any(|words| words.text == snapshot.items[at].text)
 }
 
-fn is_pointer(prompt: &str) -> bool {
+fn is_pointer(prompt: &str, tuning: &Tuning) -> bool {
     let points = |word: &str| {
         let is_number = word.len() <= 2 && word.starts_with(|c: char| c.is_ascii_digit());
         let is_letter = word.len() == 1 && word.starts_with(|c: char| ('A'..='H').contains(&c));
@@ -152,7 +150,8 @@ fn is_pointer(prompt: &str) -> bool {
     };
     let is_terse = prompt.trim().chars().count() <= 24;
     is_terse
-        || prompt.len() <= POINTER_BYTES && prompt.split(|c: char| !c.is_alphanumeric()).any(points)
+        || prompt.len() <= tuning.pointer_bytes
+            && prompt.split(|c: char| !c.is_alphanumeric()).any(points)
 }
 
 /// One sentence that the agent said beside a call.

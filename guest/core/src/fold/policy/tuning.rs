@@ -6,7 +6,9 @@ use serde::{Deserialize, Serialize};
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Budget {
+    /// The most at any window.
     pub tokens: u32,
+    /// From 0 to 1.
     pub share: f64,
 }
 
@@ -15,13 +17,13 @@ impl Budget {
         Self { tokens, share }
     }
 
-    pub fn room(self, usable: u32) -> Room {
+    pub(super) fn room(self, usable: u32) -> Room {
         Room(self.tokens.min((self.share * f64::from(usable)) as u32))
     }
 }
 
 /// What is left of a budget, in tokens.
-pub struct Room(pub u32);
+pub(super) struct Room(pub u32);
 
 impl Room {
     /// Takes the tokens if they fit.
@@ -34,18 +36,21 @@ impl Room {
     }
 }
 
+/// The constants of the fold policy. As JSON its keys are in camel case, and any may be left out.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
 pub struct Tuning {
     /// Tokens that a fold must free. Each costs the model its recent reasoning, so small ones are not worth having.
     pub least_saving: u32,
-    /// A session with fewer tokens or responses than these may be about to end, and is left alone.
+    /// A session with fewer tokens than this may be about to end, and is left alone.
     pub short_session_tokens: u32,
+    /// So is one with fewer responses than this.
     pub short_session_responses: u32,
     /// Requests in which the first fold must repay its rewrite. It has no savings behind it to draw on.
     pub first_horizon: f64,
-    /// The least and most requests for a later one: half the responses since the last, within these.
+    /// Requests for a later one: half the responses since the last, but at least this,
     pub least_horizon: f64,
+    /// and at most this.
     pub most_horizon: f64,
     /// Factor on the horizon in the middle of a task, where lost reasoning hurts most.
     pub mid_task: f64,
@@ -53,13 +58,18 @@ pub struct Tuning {
     pub filling: f64,
     /// Share of the usable window that such a fold must free.
     pub least_filling_saving: f64,
-    /// Encoded bytes and number of images at which old ones go. Providers take as little as 20 MB and 100.
+    /// Encoded bytes of images at which old ones go. Providers take as little as 20 MB.
     pub most_image_bytes: usize,
+    /// Likewise their number. Providers take as few as 100.
     pub most_images: usize,
     /// Responses for which a turned-down plan is trusted. Files go out of use meanwhile.
     pub plan_life: u32,
-    /// Share of the usable window (of 200k at most) by which the context must grow before planning again.
+    /// Share of the usable window by which the context must grow before planning again.
     pub replan_growth: f64,
+    /// Tokens. A larger window than this does not make plans any less frequent.
+    pub replan_window: u32,
+    /// Files that one fold checks its passages against, the most recently used first.
+    pub checked_files: usize,
 
     /// The latest responses stay as they are: at least this many,
     pub least_recent: u32,
@@ -112,6 +122,17 @@ pub struct Tuning {
     /// How many things that found no room in these the record goes on naming.
     pub omissions: usize,
 
+    /// Files that each line of the record names, and commands likewise. More would only be skimmed.
+    pub record_files: usize,
+    /// See `record_files`.
+    pub record_commands: usize,
+    /// Omissions that the record describes. The rest are given by stamp alone.
+    pub record_omissions: usize,
+    /// Files that are remembered as changed or deleted.
+    pub outdated_files: usize,
+    /// Bytes beyond which a prompt says what it wants by itself, and points at no answer.
+    pub pointer_bytes: usize,
+
     /// For passages of the files in use.
     pub passages: Budget,
     /// Bytes to a passage: about a function, and the unit that stays or goes.
@@ -142,6 +163,8 @@ impl Default for Tuning {
             most_images: 80,
             plan_life: 10,
             replan_growth: 0.01,
+            replan_window: 200_000,
+            checked_files: 300,
             least_recent: 4,
             most_recent: 10,
             recent_tokens: 3000,
@@ -166,6 +189,11 @@ impl Default for Tuning {
             failures: 3,
             extension_messages: Budget::new(3000, 0.08),
             omissions: 40,
+            record_files: 10,
+            record_commands: 6,
+            record_omissions: 5,
+            outdated_files: 30,
+            pointer_bytes: 300,
             passages: Budget::new(24_000, 0.2),
             passage_bytes: 500,
             outdated_life: 60,

@@ -3,9 +3,8 @@
 use std::collections::BTreeSet;
 use std::ops::Range;
 
-use serde_json::Value;
-
 use super::exchanges::Exchange;
+use crate::session::Message;
 use crate::text;
 use pleat_search::{self as search, Doc, Index, Scope};
 
@@ -14,16 +13,6 @@ const PASSAGE_BYTES: usize = 4000;
 const SHORT_BYTES: usize = 300;
 /// What the frame of a message takes.
 const FRAME_BYTES: usize = 60;
-
-/// The fields of pi's messages and blocks that hold what a model reads.
-const READ_FIELDS: [&str; 6] = [
-    "content",
-    "text",
-    "arguments",
-    "summary",
-    "command",
-    "output",
-];
 
 pub struct Passages {
     pub exchanges: Vec<Exchange>,
@@ -39,7 +28,9 @@ struct Piece {
 
 /// The whole thread if it fits, else the best matches for the question and then its end.
 pub fn choose(mut exchanges: Vec<Exchange>, question: &str, mut room: usize) -> Passages {
-    let (mut index, mut pieces, mut own_bytes) = (Index::default(), Vec::new(), Vec::new());
+    let mut index = Index::default();
+    let mut pieces = Vec::new();
+    let mut own_bytes = Vec::new();
     for (at, exchange) in exchanges.iter_mut().enumerate() {
         let frames = exchange.len() * FRAME_BYTES;
         let mut short = String::new();
@@ -152,26 +143,8 @@ fn passages(text: &str) -> Vec<Range<usize>> {
 }
 
 fn texts(exchange: &mut Exchange) -> Vec<&mut String> {
-    let mut found = Vec::new();
-    for message in exchange {
-        collect_texts(message, false, &mut found);
-    }
-    found
-}
-
-fn collect_texts<'a>(value: &'a mut Value, in_arguments: bool, found: &mut Vec<&'a mut String>) {
-    match value {
-        Value::String(text) => found.push(text),
-        Value::Array(items) => items
-            .iter_mut()
-            .for_each(|item| collect_texts(item, in_arguments, found)),
-        Value::Object(fields) => {
-            for (key, field) in fields {
-                if in_arguments || READ_FIELDS.contains(&key.as_str()) {
-                    collect_texts(field, in_arguments || key == "arguments", found);
-                }
-            }
-        }
-        _ => {}
-    }
+    exchange
+        .iter_mut()
+        .flat_map(Message::readable_texts)
+        .collect()
 }

@@ -2,7 +2,7 @@
 
 use std::fmt::{self, Display};
 
-use crate::archive::{Branch, ThreadKind};
+use crate::archive::{Branch, SlotId, ThreadKind};
 use crate::session::{Body, Stamp};
 use crate::text;
 
@@ -12,27 +12,23 @@ const TAGS: [&str; 7] = [
 ];
 
 /// False for what a model's fold, a summary or another extension took out of view.
-pub fn is_allowed(branch: &Branch, at: usize) -> bool {
-    let slot = &branch.slots[at];
+pub fn is_allowed(branch: &Branch, at: SlotId) -> bool {
+    let slot = &branch[at];
     let removes = |kind: ThreadKind| matches!(kind, ThreadKind::Fold | ThreadKind::Compacted);
-    let owners = slot
-        .threads()
-        .map(|thread| &branch.threads[thread])
-        .filter(|thread| !thread.unfolded);
-    let owners: Vec<ThreadKind> = owners.map(|thread| thread.kind).collect();
+    let owners: Vec<ThreadKind> = branch.holders(at).map(|thread| thread.kind).collect();
     // What auto-fold had already taken need not be a member of a later thread that spans it.
     let is_spanned = || {
         let mut removals = branch
-            .threads
+            .threads()
             .iter()
             .filter(|thread| removes(thread.kind) && !thread.unfolded);
         removals.any(|thread| {
-            thread.at > at && (thread.about.first..=thread.about.last).contains(&slot.turn)
+            thread.at > at && (thread.about.first..=thread.about.last).contains(&slot.stamp())
         })
     };
     let is_removed = owners.iter().copied().any(removes)
         || owners.contains(&ThreadKind::AutoFold) && is_spanned();
-    slot.version.is_some() && !is_removed
+    !slot.is_omitted_by_others() && !is_removed
 }
 
 /// The text with an entity for each bracket that would begin one of our tags, records or stamps.

@@ -2,7 +2,7 @@
 
 use super::quote::{self, Quote};
 use super::runs::{Ending, Message, Run};
-use crate::archive::Branch;
+use crate::archive::{Branch, SlotId};
 use crate::session::Stamp;
 use crate::{text, wording};
 
@@ -59,11 +59,8 @@ impl Story<'_> {
         let mut messages = self.still_there(run);
         if messages.len() > 1 + MOST_STEERS {
             let oldest = messages.drain(1..messages.len() - MOST_STEERS);
-            self.left_out.extend(
-                oldest
-                    .rev()
-                    .map(|message| self.branch.slots[message.at].turn),
-            );
+            self.left_out
+                .extend(oldest.rev().map(|message| self.branch[message.at].stamp()));
         }
         let mut quotes: Vec<Quote> = messages
             .iter()
@@ -89,11 +86,11 @@ impl Story<'_> {
             .chain(later.last())
             .copied()
             .filter(|&at| quote::is_allowed(self.branch, at));
-        let chosen: Vec<usize> = chosen.collect();
+        let chosen: Vec<SlotId> = chosen.collect();
         let bytes = reply_bytes(room, chosen.len());
         let mut lines = Vec::new();
         self.branch.visit(&chosen, |at, body| {
-            let mut text = Quote::of(&body, self.branch.slots[at].turn);
+            let mut text = Quote::of(&body, self.branch[at].stamp());
             if room > 0 && !text.is_blank() {
                 text.keep_start(bytes);
                 let reply = say!("opening-reply", turn = text.turn, text);
@@ -154,7 +151,7 @@ impl Story<'_> {
                         room -= text.len();
                         quoted.push(text);
                     }
-                    None => self.left_out.push(self.branch.slots[message.at].turn),
+                    None => self.left_out.push(self.branch[message.at].stamp()),
                 }
             }
             if !quoted.is_empty() {
@@ -169,14 +166,12 @@ impl Story<'_> {
     fn ending(&self, run: &Run) -> Option<String> {
         match run.ending {
             Ending::Open => None,
-            Ending::Answered(at) => Some(say!(
-                "opening-run-answered",
-                turn = self.branch.slots[at].turn
-            )),
-            Ending::Stopped(at) => Some(say!(
-                "opening-run-stopped",
-                turn = self.branch.slots[at].turn
-            )),
+            Ending::Answered(at) => {
+                Some(say!("opening-run-answered", turn = self.branch[at].stamp()))
+            }
+            Ending::Stopped(at) => {
+                Some(say!("opening-run-stopped", turn = self.branch[at].stamp()))
+            }
         }
     }
 
@@ -184,12 +179,12 @@ impl Story<'_> {
     fn still_there<'r>(&self, run: &'r Run) -> Vec<&'r Message> {
         run.messages
             .iter()
-            .filter(|message| self.branch.slots[message.at].version.is_some())
+            .filter(|message| !self.branch[message.at].is_omitted_by_others())
             .collect()
     }
 
-    fn quote(&self, at: usize) -> Quote {
-        Quote::of(&self.branch.body(at), self.branch.slots[at].turn)
+    fn quote(&self, at: SlotId) -> Quote {
+        Quote::of(&self.branch.body(at), self.branch[at].stamp())
     }
 }
 

@@ -1,19 +1,19 @@
-//! Everything the model or the user reads lives in `guest/text`, as sections under `## key` lines.
+//! Everything the model or the user reads lives in the crate's `text` folder, as sections under `## key` lines.
 
-use std::fmt::{Display, Write};
+use std::fmt::Display;
 use std::sync::LazyLock;
 
 use hashbrown::HashMap;
 
 const FILES: [&str; 8] = [
-    include_str!("../text/prompt.txt"),
-    include_str!("../text/fold.txt"),
-    include_str!("../text/recall.txt"),
-    include_str!("../text/cues.txt"),
-    include_str!("../text/fork.txt"),
-    include_str!("../text/rollover.txt"),
-    include_str!("../text/views.txt"),
-    include_str!("../text/faults.txt"),
+    include_str!("../../text/prompt.txt"),
+    include_str!("../../text/fold.txt"),
+    include_str!("../../text/recall.txt"),
+    include_str!("../../text/cues.txt"),
+    include_str!("../../text/fork.txt"),
+    include_str!("../../text/rollover.txt"),
+    include_str!("../../text/views.txt"),
+    include_str!("../../text/faults.txt"),
 ];
 
 static SECTIONS: LazyLock<HashMap<&str, &str>> = LazyLock::new(|| {
@@ -33,6 +33,8 @@ macro_rules! say {
     (@value $name:ident $value:expr) => { $value };
 }
 
+mod errors;
+
 /// One pass, so braces in a value stay text.
 pub fn fill(key: &str, values: &[(&str, &dyn Display)]) -> String {
     let mut pieces = SECTIONS[key].split('{');
@@ -41,10 +43,10 @@ pub fn fill(key: &str, values: &[(&str, &dyn Display)]) -> String {
         let known = piece
             .split_once('}')
             .and_then(|(name, rest)| Some((values.iter().find(|v| v.0 == name)?.1, rest)));
-        let _ = match known {
-            Some((value, rest)) => write!(filled, "{value}{rest}"),
-            None => write!(filled, "{{{piece}"),
-        };
+        match known {
+            Some((value, rest)) => filled.extend([&value.to_string(), rest]),
+            None => filled.extend(["{", piece]),
+        }
     }
     filled
 }
@@ -57,6 +59,11 @@ pub fn round(tokens: impl Into<u64>) -> String {
         n @ ..999_500 => format!("{:.0}k", n as f64 / 1e3),
         n => format!("{:.1}M", n as f64 / 1e6),
     }
+}
+
+/// Those that there are, one on each line.
+pub fn lines(lines: impl IntoIterator<Item = Option<String>>) -> String {
+    lines.into_iter().flatten().collect::<Vec<_>>().join("\n")
 }
 
 /// `1 message`, `2 messages`.

@@ -1,0 +1,94 @@
+//! When auto-fold gets its turn, and what the user is told of it.
+
+use super::{Engine, Setup};
+use crate::archive::ThreadKind;
+use crate::fold::auto::{Situation, Verdict};
+use crate::fold::policy::Pressure;
+use crate::ports::{Level, ModelInfo};
+use crate::{text, toolbox, wording};
+
+/// pi keeps an idle cache warm for this long, and one whose life is unknown is given an hour.
+const WARMED_MS: f64 = 30.0 * 60_000.0;
+const UNKNOWN_CACHE_LIFE_MS: u32 = 60 * 60_000;
+
+impl Engine {
+    /// None if auto-fold is off, or has no model to work for.
+    fn situation<'a>(&self, setup: &'a Setup) -> Option<Situation<'a>> {
+        let model = setup.model.as_ref().filter(|_| setup.settings.auto_fold)?;
+        Some(Situation {
+            model,
+            settings: &setup.settings,
+            inherited: 0,
+            cache_is_cold: self.is_cache_cold(model),
+        })
+    }
+
+    fn is_cache_cold(&self, model: &ModelInfo) -> bool {
+        let branch = self.archive.active();
+        let answered = branch
+            .last_response()
+            .and_then(|at| branch.log().time(branch[at].row()));
+        let life = f64::from(model.cache_life_ms.unwrap_or(UNKNOWN_CACHE_LIFE_MS));
+        answered.is_some_and(|then| self.runtime.host.now() - then > life + WARMED_MS)
+    }
+
+    /// pi decides to compact before it asks us about the next request, so near the limit we look earlier.
+    pub(super) fn is_filling(&self, arriving_bytes: usize) -> bool {
+        let setup = self.setup();
+        let Some(situation) = self.situation(&setup) else {
+            return false;
+        };
+        let mut gauge = situation.gauge(&mut self.archive.active_mut());
+        gauge.context += text::tokens(arriving_bytes);
+        gauge.pressure(self.auto_fold.borrow().tuning()) == Pressure::Filling
+    }
+
+    pub(super) fn may_auto_fold(&self) -> bool {
+        !self.archive.active().log().is_auto_fold_paused()
+            && !toolbox::offered(&*self.runtime.host, &["recall"]).is_empty()
+    }
+
+    pub(super) fn consider_auto_fold(&self) {
+        let setup = self.setup();
+        let Some(situation) = self.situation(&setup) else {
+            return;
+        };
+        let verdict = self
+            .auto_fold
+            .borrow_mut()
+            .consider(&self.foldable(), &situation, || self.may_auto_fold());
+        match verdict {
+            Ok(Verdict::Folded) => {
+                self.delivery.borrow_mut().trust_again();
+                self.announce_fold();
+            }
+            Ok(Verdict::Waits(_) | Verdict::Forbidden) => {}
+            Err(cause) => self.runtime.warn_once(say!("auto-fold-failed", cause)),
+        }
+    }
+
+    fn announce_fold(&self) {
+        let branch = self.archive.active();
+        let mut folds = branch
+            .threads()
+            .iter()
+            .filter(|thread| thread.kind == ThreadKind::AutoFold);
+        let Some(thread) = folds.next_back() else {
+            return;
+        };
+        let handle = thread.handle;
+        let line = say!(
+            "auto-folded",
+            handle,
+            range = thread.range(),
+            tokens = wording::round(thread.about.tokens)
+        );
+        let text = if folds.next().is_none() {
+            say!("auto-folded-first", line, handle)
+        } else {
+            line
+        };
+        self.runtime.host.notify(Level::Info, &text);
+        self.runtime.host.redraw();
+    }
+}
