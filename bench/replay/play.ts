@@ -6,33 +6,14 @@ import { FREE, Home } from "../../tests/rig/home.ts";
 import { isSummaryRequest, Provider, type Reply, type Request, say } from "../../tests/rig/provider.ts";
 import { startPi, tool } from "../../tests/rig/session.ts";
 import { blankOldResults } from "./blanking.ts";
-import { editedPassages, type Loss, Memory } from "./memory.ts";
+import { editedPassages, Memory } from "./memory.ts";
+import { type Arm, type Conditions, DEFAULTS, type Outcome } from "./outcome.ts";
 import type { Move, Recording } from "./recording.ts";
 
-export const ARMS = ["plain pi", "blank old results", "pi-pleat"] as const;
-export type Arm = (typeof ARMS)[number];
-
-export interface Conditions {
-  window: number;
-  free?: boolean;
-  longCache?: boolean;
-}
-
-export interface Outcome {
-  /** The size of each request but pi's summaries. */
-  sizes: number[];
-  tokens: number;
-  /** In tokens of plain input. */
-  cost: number;
-  edits: number;
-  rereads: number;
-  answers: Loss;
-  details: Loss;
-  rejected: string[];
-  summaries: number;
-  autoFolds: number;
-}
-
+/** Dollars for a million tokens. Only the ratios to it matter. */
+const INPUT_PRICE = 3;
+/** Anthropic's price for writing to the long cache, which no catalogue lists. */
+const LONG_WRITE_PRICE = 2;
 const LONGEST_PAUSE_MS = 4 * 60_000;
 /** About the length of pi's real summaries, with nothing in it that could spare a re-read. */
 const SUMMARY = "The summary of earlier work. ".repeat(200);
@@ -45,8 +26,10 @@ const BUILT_IN = [
 ];
 
 export async function play(recording: Recording, arm: Arm, conditions: Conditions): Promise<Outcome> {
+  const { readPrice, writePrice } = { ...DEFAULTS, ...conditions };
   const memory = new Memory();
   const outcome: Outcome = {
+    responses: recording.moves.filter((move) => move.kind === "response").length,
     sizes: [],
     tokens: 0,
     cost: 0,
@@ -59,15 +42,23 @@ export async function play(recording: Recording, arm: Arm, conditions: Condition
     autoFolds: 0,
   };
   const provider = await new Provider("anthropic-messages", (request) => {
-    outcome.tokens += request.bill.tokens;
-    outcome.cost += request.bill.cost;
+    const { tokens, read, written } = request.bill;
+    outcome.tokens += tokens;
+    outcome.cost +=
+      read * readPrice + written * (conditions.longCache ? LONG_WRITE_PRICE : writePrice) + (tokens - read - written);
     if (isSummaryRequest(request)) outcome.summaries++;
-    else outcome.sizes.push(request.bill.tokens);
+    else outcome.sizes.push(tokens);
   }).listen();
   // The other arms do not look after bound thinking, so they get the lenient API that pi asks for.
   Object.assign(provider, { keepsRequests: false, summary: SUMMARY, dropsUnboundThinking: arm !== "pi-pleat" });
+  const cost = {
+    input: INPUT_PRICE,
+    output: 5 * INPUT_PRICE,
+    cacheRead: readPrice * INPUT_PRICE,
+    cacheWrite: writePrice * INPUT_PRICE,
+  };
   const home = new Home(provider, {
-    model: { contextWindow: conditions.window, ...(conditions.free && FREE) },
+    model: { contextWindow: conditions.window, cost, ...(conditions.free && FREE) },
     settings: { steeringMode: "all" },
   });
   process.env.PI_CACHE_RETENTION = conditions.longCache ? "long" : "short";

@@ -1,12 +1,14 @@
 // Reads a recorded session as the moves to make again.
 
-import { mkdtempSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { join, resolve } from "node:path";
+import { join } from "node:path";
 import type { ImageContent, TextContent } from "@earendil-works/pi-ai";
 import { type SessionEntry, SessionManager } from "@earendil-works/pi-coding-agent";
 import { asBlocks, type Json } from "../../tests/rig/blocks.ts";
 import type { Part } from "../../tests/rig/wire.ts";
+
+export { sessionFiles, typedPath } from "./files.ts";
 
 type Content = (TextContent | ImageContent)[];
 
@@ -24,18 +26,6 @@ export interface Recording {
 
 /** A recorded call to one of these must not run ours. */
 const OUR_TOOLS = /^(fold|recall|ask|fork|context_management_.*)$/;
-
-/** npm runs scripts in the package's folder, and says where it was called from. */
-export const typedPath = (path: string): string => resolve(process.env.INIT_CWD ?? ".", path);
-
-export function sessionFiles(path: string): string[] {
-  if (!statSync(path).isDirectory()) return [path];
-  const names = readdirSync(path, { recursive: true, encoding: "utf8" });
-  return names
-    .filter((name) => name.endsWith(".jsonl") && !name.includes(".episodes"))
-    .toSorted()
-    .map((name) => join(path, name));
-}
 
 /** The active branch. pi rewrites an old format as it opens it, so it gets a copy. */
 export function readBranch(file: string): SessionEntry[] {

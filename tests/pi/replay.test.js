@@ -4,6 +4,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { generateSession, link, sessionFile } from "../../bench/generate.ts";
+import { playNatively } from "../../bench/replay/native.ts";
 import { play } from "../../bench/replay/play.ts";
 import { toRecording } from "../../bench/replay/recording.ts";
 import { flatten } from "../rig/blocks.ts";
@@ -75,12 +76,89 @@ test("the command takes a folder with an old format in it, changes nothing, and 
   const file = home.write("in/old <one>.jsonl", `\ufeff${old.replaceAll("\n", "\r\n")}`);
   home.write("in/broken.jsonl", "not json");
   const before = readFileSync(file);
-  const { status, stdout, stderr } = spawnSync(process.execPath, [join(PACKAGE, "bench/replay/main.ts"), "in"], {
-    env: { ...process.env, INIT_CWD: home.cwd },
-    encoding: "utf8",
-  });
+  const { status, stdout, stderr } = replay(home, "in");
   assert.match(stdout, /old <one> +\| plain pi[^]*blank old results[^]*pi-pleat/);
   assert.match(stderr, /Skipping .*broken\.jsonl: pi cannot open it as a session/);
   assert.match(readFileSync(join(home.cwd, "replay-out/context.svg"), "utf8"), /old &#60;one&#62;[^]*<polyline/);
   assert.deepEqual([status, readFileSync(file)], [1, before]);
+});
+
+function replay(home, ...args) {
+  const env = { ...process.env, INIT_CWD: home.cwd };
+  return spawnSync(process.execPath, [join(PACKAGE, "bench/replay/main.ts"), ...args], { env, encoding: "utf8" });
+}
+
+/** Adds what the generator never makes: steers, the user's commands and another extension's messages. */
+function withInterruptions(entries) {
+  const interruptions = [
+    { type: "message", message: { role: "user", content: "/also check the docs" } },
+    { type: "message", message: { role: "bashExecution", command: "make", output: log("make"), exitCode: 2 } },
+    { type: "custom_message", customType: "rules", content: "Keep to the house style." },
+  ];
+  const interrupts = (entry, at) => entry.message.role === "toolResult" && at % 11 === 0;
+  return link(entries.flatMap((entry, at) => (interrupts(entry, at) ? [entry, interruptions[at % 3]] : [entry])));
+}
+
+const AGREEMENTS = [
+  { name: "by default", entries: generateSession(300), conditions: { window: 200_000 }, compacts: false },
+  {
+    name: "in a small window, with interruptions and other prices",
+    entries: withInterruptions(generateSession(300, 2)),
+    conditions: { window: 60_000, readPrice: 0.05, writePrice: 1.5 },
+    compacts: true,
+  },
+];
+
+for (const { name, entries, conditions, compacts } of AGREEMENTS) {
+  test(`the native replay is within 3% of the one through pi ${name}`, async (t) => {
+    const { home } = await place(t);
+    const [[native]] = playNatively([home.write("session.jsonl", sessionFile(entries, "/gone"))], [conditions]);
+    for (const arm of ["plain pi", "pi-pleat"]) {
+      const [model, real] = [native.get(arm), await play(toRecording(entries), arm, conditions)];
+      for (const figure of ["tokens", "cost"])
+        assert.ok(
+          Math.abs(model[figure] / real[figure] - 1) <= 0.03,
+          `${arm}, ${figure}: ${model[figure]}, ${real[figure]}`,
+        );
+      for (const loss of ["answers", "details"]) {
+        assert.equal(model[loss].of, real[loss].of);
+        assert.ok(Math.abs(model[loss].lost - real[loss].lost) <= 0.01 * real[loss].of, `${arm}, ${loss}`);
+      }
+      for (const count of ["responses", "edits", "rereads", "summaries", "autoFolds", "rejected"])
+        assert.deepEqual(model[count], real[count], `${arm}, ${count}`);
+    }
+    assert.equal(native.get("plain pi").summaries > 0, compacts);
+    assert.ok(native.get("pi-pleat").autoFolds > 0);
+  });
+}
+
+test("the native command takes a tuning and prices, writes a request, and names what is wrong", async (t) => {
+  const { home } = await place(t);
+  home.write("s.jsonl", `${sessionFile(generateSession(300), "/gone")}{"type":"mess`);
+  const native = (...args) => replay(home, "--native", "s.jsonl", ...args);
+  const ours = (...args) => JSON.parse(native("--json", ...args).stdout)[0].overall[1];
+  const tuning = (values) => ["--tuning", home.write("tuning.json", JSON.stringify(values))];
+
+  assert.ok(ours().folds > 0);
+  const unfolded = ours(...tuning({ shortSessionResponses: 1000 }));
+  assert.equal(unfolded.folds, 0);
+  const flat = ours("--read-price=1", "--write-price=1");
+  assert.equal(flat.cost, flat.tokens);
+
+  const { stdout, stderr } = native("--all");
+  assert.match(stdout, /200k window[^]*\| s +\| plain pi[^]*pi-pleat[^]*32k window[^]*1M window/);
+  assert.match(stderr, /s\.jsonl: line \d+ is skipped/);
+  native("--request=2", "--out=request.txt");
+  const headings = readFileSync(join(home.cwd, "request.txt"), "utf8").match(/(?<=^=== )\w+/gm);
+  assert.deepEqual(headings.slice(0, -1), ["system", "user", "assistant"]);
+
+  const refusal = (...args) => {
+    const { status, stderr } = native(...args);
+    assert.equal(status, 2);
+    return stderr;
+  };
+  assert.match(refusal(...tuning({ leastSavin: 1 })), /tuning\.json cannot be used: .*unknown field `leastSavin`/);
+  assert.match(refusal(...tuning({ leastSaving: "much" })), /leastSaving: invalid type/);
+  assert.match(refusal("--request=9999"), /its responses are 1 to \d+/);
+  assert.match(refusal("--window=big"), /--window takes a whole number/);
 });

@@ -1,0 +1,42 @@
+// What both replays are given, and what they give back.
+
+import type { Loss } from "./memory.ts";
+
+export const ARMS = ["plain pi", "blank old results", "pi-pleat"] as const;
+export type Arm = (typeof ARMS)[number];
+
+/** Prices are multiples of plain input. */
+export interface Conditions {
+  window: number;
+  readPrice?: number;
+  /** With the short cache retention. */
+  writePrice?: number;
+  /** The model is local and lists no prices. The bill stays as it is. */
+  free?: boolean;
+  longCache?: boolean;
+}
+
+export const DEFAULTS = { window: 200_000, readPrice: 0.1, writePrice: 1.25 };
+
+export interface Outcome {
+  /** In the recording. */
+  responses: number;
+  /** The size of each request but pi's summaries. */
+  sizes: number[];
+  tokens: number;
+  /** In tokens of plain input. */
+  cost: number;
+  edits: number;
+  rereads: number;
+  answers: Loss;
+  details: Loss;
+  rejected: string[];
+  summaries: number;
+  autoFolds: number;
+}
+
+/** One session under one set of conditions. Plain pi comes first. */
+export type Played = Map<Arm, Outcome>;
+
+/** A file under each set of conditions, or why it could not be played. */
+export type FileResult = Played[] | Error;
