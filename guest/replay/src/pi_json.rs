@@ -8,6 +8,10 @@ use crate::fault::Fault;
 use crate::message::{Message, Sender};
 use crate::prompt::Tool;
 
+/// The core sizes the system message by its packed bytes. Through pi there are this many more, as
+/// the real schemas have more fields and that host packs each with a wider header.
+const PACKING_BYTES: usize = 878;
+
 /// What is stored with a message, but not sent.
 #[derive(Default)]
 pub struct Extras<'a> {
@@ -136,7 +140,7 @@ pub fn system_message(preamble: &str, archive: Option<&str>, tools: &[Tool]) -> 
     json!({
         "role": "system",
         "content": "",
-        "sections": { "preamble": preamble, "archive": archive },
+        "sections": { "preamble": preamble, "archive": archive, "padding": ".".repeat(PACKING_BYTES) },
         "toolsAdded": tools.iter().map(declare).collect::<Value>(),
     })
 }

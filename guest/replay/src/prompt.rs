@@ -10,7 +10,7 @@ use crate::pi_json;
 /// As measured in pi 1.11, in characters. A tool's size is that of its description and schema.
 const SYSTEM_PROMPT_CHARS: usize = 2324;
 const BUILT_IN_TOOL_CHARS: [(&str, usize); 4] =
-    [("read", 556), ("bash", 412), ("edit", 1045), ("write", 291)];
+    [("read", 553), ("bash", 409), ("edit", 1042), ("write", 288)];
 
 #[derive(Clone)]
 pub struct Tool {
@@ -89,10 +89,11 @@ impl Prompt {
         let message = pi_json::system_message(&preamble, archive.as_deref(), tools);
         let mut wire: Vec<WireBlock> = tools.iter().map(Tool::wire).collect();
         wire.push(WireBlock::plain("system", system));
+        let size = wire.iter().map(|block| chars(&block.text)).sum();
         Self {
             section,
             wire,
-            estimate: estimated_tokens(chars(&message.to_string())),
+            estimate: estimated_tokens(size),
             message,
         }
     }
