@@ -10,7 +10,8 @@ use crate::prompt::Tool;
 
 /// The core sizes the system message by its packed bytes. Through pi there are this many more, as
 /// the real schemas have more fields and that host packs each with a wider header.
-const PACKING_BYTES: usize = 878;
+const PACKING_BYTES: usize = 526;
+const PACKING_BYTES_PER_TOOL: usize = 44;
 
 /// What is stored with a message, but not sent.
 #[derive(Default)]
@@ -137,10 +138,11 @@ pub fn read_message(json: &str) -> Result<Message, Fault> {
 
 pub fn system_message(preamble: &str, archive: Option<&str>, tools: &[Tool]) -> Value {
     let declare = |tool: &Tool| json!({ "name": tool.name, "description": tool.description, "parameters": tool.parameters });
+    let padding = ".".repeat(PACKING_BYTES + PACKING_BYTES_PER_TOOL * tools.len());
     json!({
         "role": "system",
         "content": "",
-        "sections": { "preamble": preamble, "archive": archive, "padding": ".".repeat(PACKING_BYTES) },
+        "sections": { "preamble": preamble, "archive": archive, "padding": padding },
         "toolsAdded": tools.iter().map(declare).collect::<Value>(),
     })
 }
