@@ -42,6 +42,7 @@ test("format 1 opens whole in pi, and its lines stay as they are", async (t) => 
 test("the embedding example opens it with no pi, also as Windows saves it", async (t) => {
   const search = (file) =>
     execFileSync(join(PACKAGE, "target/debug/examples/search_session"), [file, "zebra"], {
+      cwd: PACKAGE,
       encoding: "utf8",
       stdio: "pipe",
     });
@@ -70,7 +71,10 @@ test("format 2 opens whole, with the package and without", async (t) => {
     await w.restart({ file, rewrite: ([header, ...rest]) => [header.replace("/project", w.home.cwd), ...rest] });
     const before = readFileSync(file, "utf8");
     await w.prompt("Hello?");
-    assert.match(w.seen, /noted-zebra[^]*kept-answer-zebra[^]*open-zebra[^]*a record[^]*written_zebra[^]*finding-zebra/);
+    assert.match(
+      w.seen,
+      /noted-zebra[^]*kept-answer-zebra[^]*open-zebra[^]*a record[^]*written_zebra[^]*finding-zebra/,
+    );
     assert.doesNotMatch(w.seen, /(windowed|folded|forked|auto)-zebra/);
     if (without) continue;
     const found = await w.use("recall", { query: "zebra" });

@@ -3,18 +3,18 @@
 use std::fs;
 use std::time::{Duration, Instant};
 
+use pleat_host::wit::hooks::{
+    Arrival, Compaction, CompactionChoice, CompactionReason, Draft, ResultArrival,
+};
+use pleat_host::wit::model::{ModelInfo, Prices, Response};
+use pleat_host::wit::session::Delivery;
+use pleat_host::wit::tools::ToolState;
+use pleat_host::wit::waiting::{Outcome, Part};
+use pleat_host::{Compiled, Host, Pending, Pleat, pack};
 use serde_json::{Value, json};
 use wasmtime::Result;
 
 use crate::context;
-use crate::wit::hooks::{
-    Arrival, Compaction, CompactionChoice, CompactionReason, Draft, ResultArrival,
-};
-use crate::wit::model::{ModelInfo, Prices, Response};
-use crate::wit::session::Delivery;
-use crate::wit::tools::ToolState;
-use crate::wit::waiting::{Outcome, Part};
-use crate::{Compiled, Host, Pending, Pleat, pack};
 
 /// Given a request's messages, returns the content of the response.
 pub type Model<'a> = dyn FnMut(&[Value]) -> Vec<Value> + 'a;
@@ -119,8 +119,7 @@ impl<'a> Agent<'a> {
     }
 
     pub fn run(&mut self, prompt: Option<&str>, model: &mut Model) -> Result<()> {
-        self.pleat
-            .hooks(|hooks, store| hooks.call_run_starts(store, prompt.is_some()))?;
+        self.pleat.run_starts(prompt.is_some())?;
         if let Some(prompt) = prompt {
             self.store_stamped(
                 json!({ "role": "user", "content": [text(prompt)] }),
@@ -303,11 +302,11 @@ impl<'a> Agent<'a> {
 
 fn serve(pleat: &mut Pleat, work: Pending, model: &mut Model) -> Result<Outcome> {
     Ok(match work {
-        Pending::Model(messages) => Outcome::Model(Response {
+        Pending::Model { messages, .. } => Outcome::Model(Response {
             message: pack(&response(model(&messages))),
             retryable: false,
         }),
-        Pending::Tool(name, arguments) => Outcome::Tool(pack(
+        Pending::Tool { name, arguments } => Outcome::Tool(pack(
             &run_tool(
                 pleat,
                 &json!({ "id": "nested", "name": name, "arguments": arguments }),
@@ -315,7 +314,6 @@ fn serve(pleat: &mut Pleat, work: Pending, model: &mut Model) -> Result<Outcome>
             )?
             .0,
         )),
-        Pending::Timer(_) | Pending::Git(_) => unreachable!("the instance serves these"),
     })
 }
 

@@ -3,11 +3,10 @@
 
 use std::collections::HashMap;
 
+use pleat_host::wit::hooks::{MessageKey, Patch};
+use pleat_host::{Pleat, Session};
 use serde_json::{Value, json};
 use wasmtime::Result;
-
-use crate::wit::hooks::{MessageKey, Patch};
-use crate::{Pleat, Session};
 
 /// Each message with the id of its entry.
 pub fn projection(session: &Session) -> Vec<(&str, Value)> {

@@ -4,8 +4,8 @@
 use std::time::{Duration, Instant};
 use std::{env, fs, io};
 
+use pleat_host::{Host, Session};
 use pleat_wasmtime::agent::{self, Agent};
-use pleat_wasmtime::{Compiled, Host, Session};
 use serde_json::{Value, json};
 use wasmtime::{Result, error::Context};
 
@@ -16,7 +16,7 @@ fn main() -> Result<()> {
         env::args().nth(1).context("usage: bench SESSION.jsonl")?,
     )?)?;
     let (compiled, queries): (_, Vec<Value>) = (
-        Compiled::built()?,
+        pleat_wasmtime::built()?,
         serde_json::from_reader(io::stdin().lock())?,
     );
     let ms = |time: Duration| time.as_secs_f64() * 1000.0;

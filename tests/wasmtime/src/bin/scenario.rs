@@ -5,7 +5,7 @@ use std::collections::VecDeque;
 use std::io;
 
 use pleat_wasmtime::agent::{self, Agent};
-use pleat_wasmtime::{Compiled, context};
+use pleat_wasmtime::context;
 use serde::Deserialize;
 use serde_json::Value;
 use wasmtime::{Result, error::Context};
@@ -71,10 +71,10 @@ fn main() -> Result<()> {
             &spoken.collect::<Value>().to_string(),
         )
     };
-    let compiled = Compiled::built()?;
+    let compiled = pleat_wasmtime::built()?;
     let mut agent = Agent::start(
         &compiled,
-        pleat_wasmtime::Host {
+        pleat_host::Host {
             cwd: Some(cwd.into()),
             settings,
             ..agent::host(window)

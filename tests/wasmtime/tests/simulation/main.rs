@@ -7,8 +7,9 @@ use std::collections::BTreeSet;
 
 use fastrand::Rng;
 use model::Erratic;
+use pleat_host::{Compiled, Pleat, Session};
 use pleat_wasmtime::agent::{self, Agent};
-use pleat_wasmtime::{Compiled, Pleat, Session, context};
+use pleat_wasmtime::context;
 use serde_json::{Value, json};
 use wasmtime::Result;
 
@@ -227,7 +228,7 @@ fn random_sessions_keep_every_promise() -> Result<()> {
         std::env::var(name).map_or(default, |value| value.parse().unwrap())
     };
     let (first, steps) = (number("PLEAT_SEED", 0), number("PLEAT_STEPS", 4000));
-    let (compiled, mut kinds) = (Compiled::built()?, BTreeSet::new());
+    let (compiled, mut kinds) = (pleat_wasmtime::built()?, BTreeSet::new());
     for seed in first..first + steps.div_ceil(STEPS_PER_SESSION) {
         let mut random = Rng::with_seed(seed);
         let model = Erratic {

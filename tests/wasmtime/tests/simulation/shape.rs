@@ -1,6 +1,6 @@
 //! A view compared with the log that it came from: it may only have shapes that pi could have sent.
 
-use pleat_wasmtime::Session;
+use pleat_host::Session;
 use pleat_wasmtime::context::blocks;
 use serde_json::{Value, json};
 

@@ -5,7 +5,7 @@
 use std::path::Path;
 use std::{env, fs};
 
-use pleat_wasmtime::{Compiled, Host, Session};
+use pleat_host::{Compiled, Host, Session};
 use serde_json::json;
 use wasmtime::{Result, error::Context};
 
@@ -31,7 +31,8 @@ fn main() -> Result<()> {
         ))
     });
 
-    let mut pleat = Compiled::built()?.open(Host {
+    let component = env::var_os("PLEAT_WASM").unwrap_or("dist/pleat.wasm".into());
+    let mut pleat = Compiled::from_file(component)?.open(Host {
         session,
         files: files.collect(),
         ..Host::default()

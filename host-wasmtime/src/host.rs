@@ -1,66 +1,69 @@
 //! The component's imports. Whatever a `Host` has not been given, it reports as unavailable.
 
-use std::collections::{HashMap, VecDeque};
+use std::collections::HashMap;
 use std::ffi::OsStr;
 use std::fs;
+use std::io::ErrorKind;
 use std::os::unix::{ffi::OsStrExt, fs::MetadataExt};
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::time::{SystemTime, UNIX_EPOCH};
 
 use serde_json::{Value, json};
 
+use crate::tickets::{Clock, Pending, Tickets};
 use crate::wit::types::PortError;
 use crate::wit::{git, model, session, storage, tools, types, user, waiting, workspace};
-use crate::{Session, pack};
+use crate::{Session, Wasi, pack};
 
-/// Work behind a ticket.
-pub enum Pending {
-    Timer(u32),
-    Git(git::Command),
-    Model(Vec<Value>),
-    Tool(String, Value),
-}
-
+/// What the embedder gives the component, and what it gets back.
 #[derive(Clone, Default)]
 pub struct Host {
     pub session: Session,
     /// The working directory, for git and for reading files.
     pub cwd: Option<PathBuf>,
+    /// What `~` stands for.
+    pub home: Option<PathBuf>,
+    /// Without one there is no `ask`, `fork` or auto-fold.
     pub model: Option<model::ModelInfo>,
+    /// In the shape of pi's `settings.json`.
     pub settings: Value,
     /// The embedder's own tools, and then the component's.
     pub tools: Vec<tools::ToolState>,
+    /// The component's tools with their schemas, offered or not.
+    pub definitions: Vec<tools::Definition>,
     /// Side files and settings files, which this host keeps in memory.
     pub files: HashMap<String, String>,
+    /// Hidden messages for the embedder to store and send.
     pub notices: Vec<(session::Notice, session::Delivery)>,
+    /// Lines for the user.
     pub notifications: Vec<String>,
+    /// The component has asked the embedder to compact.
     pub wants_compaction: bool,
 }
 
 /// What belongs to one instance.
 pub struct State {
-    pub host: Host,
-    pub pending: VecDeque<(u32, Pending)>,
-    pub finished: HashMap<u32, waiting::Reply>,
-    pub count: u32,
-    pub wasi: wasmtime_wasi::WasiCtx,
-    pub table: wasmtime_wasi::ResourceTable,
+    pub(crate) host: Host,
+    pub(crate) tickets: Tickets,
+    pub(crate) finished: HashMap<u32, waiting::Reply>,
+    wasi: Wasi,
 }
 
 impl wasmtime_wasi::WasiView for State {
     fn ctx(&mut self) -> wasmtime_wasi::WasiCtxView<'_> {
-        wasmtime_wasi::WasiCtxView {
-            ctx: &mut self.wasi,
-            table: &mut self.table,
-        }
+        self.wasi.ctx()
     }
 }
 
 impl State {
-    fn ticket(&mut self, work: Pending) -> u32 {
-        self.count += 1;
-        self.pending.push_back((self.count, work));
-        self.count
+    pub(crate) fn new(host: Host, clock: Arc<dyn Clock>) -> Self {
+        Self {
+            host,
+            tickets: Tickets::new(clock),
+            finished: HashMap::new(),
+            wasi: Wasi::default(),
+        }
     }
 
     fn locate(&self, path: &[u8]) -> Option<PathBuf> {
@@ -84,13 +87,11 @@ impl session::Host for State {
     }
 
     fn read(&mut self, rows: Vec<u32>, fields: Vec<String>, budget: u32) -> Vec<u8> {
-        let (paths, mut table): (Vec<Vec<&str>>, _) = (
-            fields
-                .iter()
-                .map(|field| field.split('/').skip(1).collect())
-                .collect(),
-            Vec::new(),
-        );
+        let paths: Vec<Vec<&str>> = fields
+            .iter()
+            .map(|field| field.split('/').skip(1).collect())
+            .collect();
+        let mut table = Vec::new();
         for row in rows {
             for path in &paths {
                 let value = path
@@ -131,31 +132,27 @@ impl session::Host for State {
 
 impl git::Host for State {
     fn run(&mut self, command: git::Command) -> Result<u32, PortError> {
-        self.host.cwd.as_ref().ok_or(PortError::Unavailable)?;
-        Ok(self.ticket(Pending::Git(command)))
+        let cwd = self.host.cwd.clone().ok_or(PortError::Unavailable)?;
+        Ok(self.tickets.start_git(command, cwd))
+    }
+}
+
+fn node(path: PathBuf) -> Option<workspace::Node> {
+    let about = fs::symlink_metadata(&path).ok()?;
+    if about.is_symlink() {
+        let target = fs::read_link(path).ok()?;
+        Some(workspace::Node::Link(target.as_os_str().as_bytes().into()))
+    } else if about.is_file() {
+        let changed = (about.ctime(), about.ctime_nsec());
+        let look = format!("{} {changed:?} {}", about.len(), about.ino());
+        Some(workspace::Node::File((about.len(), look)))
+    } else {
+        about.is_dir().then_some(workspace::Node::Directory)
     }
 }
 
 impl workspace::Host for State {
     fn inspect(&mut self, paths: Vec<Vec<u8>>) -> Vec<workspace::Node> {
-        let node = |path: PathBuf| {
-            let about = fs::symlink_metadata(&path).ok()?;
-            let look = format!(
-                "{} {:?} {}",
-                about.len(),
-                about.modified().ok()?,
-                about.ino()
-            );
-            match () {
-                () if about.is_symlink() => Some(workspace::Node::Link(
-                    fs::read_link(path).ok()?.as_os_str().as_bytes().to_vec(),
-                )),
-                () if about.is_dir() => Some(workspace::Node::Directory),
-                () => about
-                    .is_file()
-                    .then_some(workspace::Node::File((about.len(), look))),
-            }
-        };
         paths
             .iter()
             .map(|path| {
@@ -167,8 +164,11 @@ impl workspace::Host for State {
     }
 
     fn contents(&mut self, path: Vec<u8>) -> Result<Vec<u8>, PortError> {
-        fs::read(self.locate(&path).ok_or(PortError::Unavailable)?)
-            .map_err(|error| PortError::Failed(error.to_string()))
+        let path = self.locate(&path).ok_or(PortError::Unavailable)?;
+        fs::read(path).map_err(|error| match error.kind() {
+            ErrorKind::NotFound => PortError::NotFound,
+            _ => PortError::Failed(error.to_string()),
+        })
     }
 }
 
@@ -181,9 +181,12 @@ impl model::Host for State {
         None
     }
 
-    fn complete(&mut self, messages: String, _anchor: Option<u32>) -> Result<u32, PortError> {
+    fn complete(&mut self, messages: String, anchor: Option<u32>) -> Result<u32, PortError> {
         self.host.model.as_ref().ok_or(PortError::Unavailable)?;
-        Ok(self.ticket(Pending::Model(parse(&messages)?)))
+        let messages = parse(&messages)?;
+        Ok(self
+            .tickets
+            .ask_embedder(Pending::Model { messages, anchor }))
     }
 }
 
@@ -193,26 +196,24 @@ impl tools::Host for State {
     }
 
     fn declare(&mut self, definition: tools::Definition) {
-        if self
-            .host
-            .tools
-            .iter()
-            .all(|tool| tool.name != definition.name)
-        {
-            self.host.tools.push(tools::ToolState {
-                name: definition.name,
+        let host = &mut self.host;
+        if host.tools.iter().all(|tool| tool.name != definition.name) {
+            host.tools.push(tools::ToolState {
+                name: definition.name.clone(),
                 ours: true,
                 active: true,
             });
         }
+        host.definitions.retain(|old| old.name != definition.name);
+        host.definitions.push(definition);
     }
 
     fn set_active(&mut self, names: Vec<String>, active: bool) {
-        self.host
-            .tools
-            .iter_mut()
-            .filter(|tool| names.contains(&tool.name))
-            .for_each(|tool| tool.active = active);
+        for tool in &mut self.host.tools {
+            if names.contains(&tool.name) {
+                tool.active = active;
+            }
+        }
     }
 
     fn callable(&mut self, _job: u32) -> Vec<String> {
@@ -225,7 +226,8 @@ impl tools::Host for State {
     }
 
     fn execute(&mut self, _job: u32, name: String, arguments: String) -> Result<u32, PortError> {
-        Ok(self.ticket(Pending::Tool(name, parse(&arguments)?)))
+        let arguments = parse(&arguments)?;
+        Ok(self.tickets.ask_embedder(Pending::Tool { name, arguments }))
     }
 }
 
@@ -240,11 +242,9 @@ impl storage::Host for State {
     }
 
     fn append_side(&mut self, name: String, text: String) -> Result<(), PortError> {
-        self.host
-            .files
-            .get_mut(&name)
-            .map(|file| *file += &text)
-            .ok_or(PortError::NotFound)
+        let file = self.host.files.get_mut(&name).ok_or(PortError::NotFound)?;
+        file.push_str(&text);
+        Ok(())
     }
 
     fn read_side(&mut self, _folder: String, name: String) -> Result<String, PortError> {
@@ -289,11 +289,11 @@ impl waiting::Host for State {
     }
 
     fn timer(&mut self, ms: u32) -> u32 {
-        self.ticket(Pending::Timer(ms))
+        self.tickets.start_timer(ms)
     }
 
     fn abandon(&mut self, ticket: u32) {
-        self.pending.retain(|(other, _)| *other != ticket);
+        self.tickets.abandon(ticket);
     }
 
     fn finish(&mut self, job: u32, reply: waiting::Reply) {
