@@ -24,7 +24,7 @@ after(() => rmSync(project, { recursive: true, force: true }));
 
 function checkStory(output) {
   assert.match(output, /^fold: .*ep-.{8}[^]*^\(.*af-.{8}[^]*^Restored .* records[^]*^recall: /m);
-  assert.match(output, /^af-.{8} t\d+ sensor_log: day4 probe123 reads 251 kelvin$/m);
+  assert.match(output, /^recall: af-.{8} t\d+ sensor_log: day4 probe123 reads 251 kelvin$/m);
   const [, afterMonth] = [...output.matchAll(/^(\d+) messages in view/gm)].map((match) => Number(match[1]));
   assert.ok(afterMonth < 2 * 28, output);
 }
