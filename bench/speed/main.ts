@@ -1,10 +1,11 @@
-// npm run bench -- [--only search,archive,hooks,disk] [session.jsonl or folder]...
+// npm run bench -- [--only search,archive,hooks,disk,cpu] [session.jsonl or folder]...
 
 import { execFileSync } from "node:child_process";
 import { cpus } from "node:os";
 import { parseArgs } from "node:util";
 import { PACKAGE } from "../../tests/rig/home.ts";
 import { typedPath } from "../replay/recording.ts";
+import { benchCpu } from "./cpu.ts";
 import { benchDisk } from "./disk.ts";
 import { benchHooks } from "./hooks.ts";
 import { messagesOf } from "./measure.ts";
@@ -15,7 +16,9 @@ const PARTS: Record<string, (paths: string[]) => unknown> = {
   archive: benchLargeArchive,
   hooks: benchHooks,
   disk: benchDisk,
+  cpu: benchCpu,
 };
+const USE_WASMTIME = new Set(["search", "hooks"]);
 
 try {
   const { values, positionals } = parseArgs({ allowPositionals: true, options: { only: { type: "string" } } });
@@ -25,10 +28,12 @@ try {
   const paths = positionals.map(typedPath);
   if (messagesOf(paths).length === 0) throw new Error("those sessions have no messages");
 
-  execFileSync("cargo", ["build", "--locked", "--quiet", "--package=pleat-wasmtime", "--target-dir=target"], {
-    cwd: PACKAGE,
-    stdio: "inherit",
-  });
+  if (parts.some((part) => USE_WASMTIME.has(part))) {
+    execFileSync("cargo", ["build", "--locked", "--quiet", "--package=pleat-wasmtime", "--target-dir=target"], {
+      cwd: PACKAGE,
+      stdio: "inherit",
+    });
+  }
   console.log(
     `${paths.length > 0 ? "Recorded" : "Generated"} sessions; Node ${process.version}; ${cpus().length} x ${cpus()[0]?.model}`,
   );
