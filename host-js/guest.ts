@@ -13,7 +13,9 @@ import { pack } from "./pack.ts";
 import { applyPatches, toKey } from "./patches.ts";
 import { moveAnchor } from "./payload.ts";
 import { Pipeline } from "./pipeline.ts";
-import { gitPort, workspacePort } from "./ports/disk.ts";
+import { workspacePort } from "./ports/disk.ts";
+import { gitPort } from "./ports/git.ts";
+import { Launcher } from "./ports/launcher.ts";
 import { modelPort } from "./ports/model.ts";
 import { Rows } from "./ports/rows.ts";
 import { sessionPort } from "./ports/session.ts";
@@ -48,6 +50,7 @@ export class Guest {
   readonly #pi: ExtensionAPI;
   readonly #toolbox: Toolbox;
   readonly #pipeline: Pipeline;
+  readonly #launcher = new Launcher();
   readonly #faults: string[] = [];
   #session: OpenSession | undefined;
   #stderr = "";
@@ -66,14 +69,23 @@ export class Guest {
   }
 
   async open(ctx: ExtensionContext): Promise<void> {
-    this.close();
+    this.#leaveSession();
     this.#pipeline.join(ctx);
-    this.#session = { ctx, rows: new Rows(ctx.sessionManager), files: new Files(ctx.sessionManager.getSessionFile()) };
+    this.#session = {
+      ctx,
+      rows: new Rows(ctx.sessionManager),
+      files: new Files(ctx.sessionManager.getSessionFile()),
+    };
     this.call(() => {});
     await this.#compacting;
   }
 
-  close(): void {
+  async close(): Promise<void> {
+    this.#leaveSession();
+    await this.#launcher.close();
+  }
+
+  #leaveSession(): void {
     this.#pipeline.leave();
     clearTimeout(this.#redraw);
     this.#redraw = undefined;
@@ -151,7 +163,7 @@ export class Guest {
     const notify = (level: User.Level, text: string): void => (muted ? undefined : tell(ctx, level, text));
     const ports = {
       session: sessionPort(pi, ctx, rows, (ended) => (this.#compacting = ended)),
-      git: gitPort(ctx.cwd, work),
+      git: gitPort(ctx.cwd, work, this.#launcher),
       workspace: workspacePort(ctx.cwd),
       model: modelPort(pi, ctx, work, {
         prompt: () => this.prompt,
