@@ -23,6 +23,7 @@ import { Files } from "./ports/storage.ts";
 import { Toolbox } from "./ports/tools.ts";
 import { tell, userPort } from "./ports/user.ts";
 import { Work } from "./ports/waiting.ts";
+import { reuseProjections } from "./projection.ts";
 import type { Root, User, Waiting } from "./wit.ts";
 
 /** A fault that keeps coming back is in the session itself, and each restart would reread all of it. */
@@ -38,6 +39,7 @@ interface OpenSession {
   ctx: ExtensionContext;
   rows: Rows;
   files: Files;
+  stopReusingProjections: () => void;
   instance?: { root: Root; work: Work } | undefined;
 }
 
@@ -75,6 +77,7 @@ export class Guest {
       ctx,
       rows: new Rows(ctx.sessionManager),
       files: new Files(ctx.sessionManager.getSessionFile()),
+      stopReusingProjections: reuseProjections(ctx.sessionManager),
     };
     this.call(() => {});
     await this.#compacting;
@@ -91,6 +94,7 @@ export class Guest {
     this.#redraw = undefined;
     this.#session?.instance?.work.end(FAILED);
     this.#session?.files.close();
+    this.#session?.stopReusingProjections();
     this.#session = undefined;
   }
 
