@@ -4,7 +4,7 @@ import { execFileSync } from "node:child_process";
 import { cpus } from "node:os";
 import { parseArgs } from "node:util";
 import { PACKAGE } from "../../tests/rig/home.ts";
-import { typedPath } from "../replay/recording.ts";
+import { typedPath } from "../replay/files.ts";
 import { benchCpu } from "./cpu.ts";
 import { benchDisk } from "./disk.ts";
 import { benchHooks } from "./hooks.ts";

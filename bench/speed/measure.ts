@@ -6,7 +6,8 @@ import { type AgentSession, type SessionEntry, SessionManager } from "@earendil-
 import { asBlocks, type Json, strings } from "../../tests/rig/blocks.ts";
 import { type Home, PACKAGE } from "../../tests/rig/home.ts";
 import { generateSession, link, sessionFile } from "../generate.ts";
-import { readBranch, sessionFiles } from "../replay/recording.ts";
+import { sessionFiles } from "../replay/files.ts";
+import { readBranch } from "../replay/recording.ts";
 
 export const median = (values: number[]): number => values.toSorted((a, b) => a - b)[values.length >> 1]!;
 export const mean = (values: number[]): number => values.reduce((sum, value) => sum + value, 0) / values.length;

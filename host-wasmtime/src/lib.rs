@@ -9,7 +9,6 @@ mod git;
 mod host;
 mod instance;
 mod session;
-mod session_file;
 mod tickets;
 
 pub use compiled::{Compiled, Wasi};

@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 
+use pleat_core::session_file::SessionFile;
 use serde_json::Value;
 use wasmtime::Result;
 
@@ -29,7 +30,7 @@ impl Session {
 
     /// Reads a session file.
     pub fn parse(file: &[u8]) -> Result<Self> {
-        Ok(Self::new(crate::session_file::parse(file)?))
+        Ok(Self::new(SessionFile::parse(file)?.entries))
     }
 
     pub(crate) fn id(row: usize) -> String {
