@@ -40,6 +40,16 @@ impl Prices {
             free: listed.input <= 0.0 && is_local(&model.base_url),
         }
     }
+
+    /// What each later request saves if a context of this size shrinks by so many tokens.
+    pub fn rent_saved(&self, _context: u32, saved: u32) -> f64 {
+        self.read * f64::from(saved)
+    }
+
+    /// What it costs on top of that to write so many cached tokens again, in a context of this size.
+    pub fn rewrite_cost(&self, _context: u32, rewritten: u32) -> f64 {
+        (self.write - self.read) * f64::from(rewritten)
+    }
 }
 
 fn is_local(base_url: &str) -> bool {

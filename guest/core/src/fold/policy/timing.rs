@@ -92,9 +92,10 @@ impl Gauge {
         let cost = if self.cache_is_cold {
             0.0
         } else {
-            (self.prices.write - self.prices.read) * f64::from(offer.rewritten)
+            self.prices
+                .rewrite_cost(self.context.saturating_sub(offer.saved), offer.rewritten)
         };
-        let gain = self.prices.read * f64::from(offer.saved) * self.horizon(moment, tuning);
+        let gain = self.prices.rent_saved(self.context, offer.saved) * self.horizon(moment, tuning);
         (cost > gain).then_some(Reason::WouldNotRepay)
     }
 
