@@ -63,6 +63,7 @@ mod toolbox;
 pub mod views;
 
 pub use error::{Error, Result};
+pub use fold::policy::need::{Case, Feature, Forecast, NeedModel, Weights};
 pub use fold::policy::{Budget, Tuning};
 pub use pleat::{Options, Pleat};
 pub use session::{Call, Handle, MemoryLog, Stamp, file as session_file};

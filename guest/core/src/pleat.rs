@@ -5,6 +5,7 @@ use std::rc::Rc;
 use crate::engine::Engine;
 use crate::error::Result;
 use crate::fold::policy::Tuning;
+use crate::fold::policy::need::Forecast;
 use crate::hooks::{
     AnchorMove, Arrival, CompactionChoice, CompactionReason, Draft, MessageKey, OutlineBlock,
     Patch, RunCause, Stamping, SummaryAid, TurnEnd,
@@ -48,6 +49,11 @@ impl Pleat {
         let value = act(&self.engine);
         self.engine.runtime.jobs.advance();
         value
+    }
+
+    /// For fitting the models of need: at each auto-fold, the watcher gets what they were asked.
+    pub fn watch_forecasts(&self, watcher: impl Fn(Forecast) + 'static) {
+        self.engine.watch_forecasts(Box::new(watcher));
     }
 
     /// The leaf moved to another branch.

@@ -89,6 +89,10 @@ impl<'a> Agent<'a> {
         }
     }
 
+    pub fn pleat(&self) -> Option<&Pleat> {
+        self.pleat.as_ref()
+    }
+
     pub fn is_running(&self) -> bool {
         self.is_running
     }

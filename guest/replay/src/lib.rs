@@ -32,6 +32,7 @@ mod cache;
 mod compaction;
 mod conditions;
 mod context;
+mod examples;
 mod fault;
 mod losses;
 mod message;
@@ -42,7 +43,8 @@ mod provider;
 mod recording;
 
 pub use conditions::{Arm, Conditions};
+pub use examples::{Example, Examples};
 pub use fault::Fault;
 pub use losses::Loss;
-pub use player::{Outcome, play, request_before};
+pub use player::{Outcome, examples, play, request_before};
 pub use recording::Recording;

@@ -6,6 +6,7 @@ use serde_json::json;
 
 use crate::agent::Agent;
 use crate::conditions::{Arm, Conditions};
+use crate::examples::Examples;
 use crate::fault::Fault;
 use crate::losses::{Loss, Memory, edited_passages};
 use crate::prompt::Tool;
@@ -67,6 +68,32 @@ pub fn request_before(
     }
     player.lead_up_to(wanted)?;
     Ok(Some(player.agent.readable_request()))
+}
+
+/// Every fold's forecast, with what then happened.
+pub fn examples(
+    recording: &Recording,
+    arm: &Arm,
+    conditions: &Conditions,
+) -> Result<Examples, Fault> {
+    let mut player = Player::new(recording, arm, conditions);
+    let (sender, forecasts) = std::sync::mpsc::channel();
+    if let Some(pleat) = player.agent.pleat() {
+        pleat.watch_forecasts(move |forecast| {
+            sender
+                .send(forecast)
+                .expect("the receiver outlives the replay")
+        });
+    }
+    let mut examples = Examples::default();
+    for (at, step) in recording.steps.iter().enumerate() {
+        player.lead_up_to(step)?;
+        for forecast in forecasts.try_iter() {
+            examples.add(forecast, &recording.steps[at..]);
+        }
+        player.respond(step)?;
+    }
+    Ok(examples)
 }
 
 struct Player<'a> {

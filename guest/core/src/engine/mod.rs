@@ -20,6 +20,7 @@ use crate::cues;
 use crate::disk::{Disk, Paths};
 use crate::fold::Foldable;
 use crate::fold::auto::AutoFold;
+use crate::fold::policy::need::Forecast;
 use crate::fork::Running;
 use crate::hooks::{CompactionChoice, CompactionReason, RunCause};
 use crate::ports::Host;
@@ -92,6 +93,10 @@ impl Engine {
             host: &*self.runtime.host,
             marks: None,
         }
+    }
+
+    pub fn watch_forecasts(&self, watcher: Box<dyn Fn(Forecast)>) {
+        self.auto_fold.borrow_mut().watch(watcher);
     }
 
     pub fn branch_changed(&self) {

@@ -7,6 +7,7 @@ mod store;
 mod survey;
 
 use super::Foldable;
+use super::policy::need::Forecast;
 use super::policy::{self, Decision, Gauge, Moment, Offer, Pressure, Prices, Reason, Tuning};
 use crate::archive::{Branch, SlotId, ThreadKind};
 use crate::error::Result;
@@ -32,6 +33,7 @@ pub enum Verdict {
 pub struct AutoFold {
     tuning: Tuning,
     last_plan: Option<LastPlan>,
+    watcher: Option<Box<dyn Fn(Forecast)>>,
 }
 
 /// What a plan found that the cheap look cannot see.
@@ -79,11 +81,16 @@ impl AutoFold {
         Self {
             tuning,
             last_plan: None,
+            watcher: None,
         }
     }
 
     pub fn tuning(&self) -> &Tuning {
         &self.tuning
+    }
+
+    pub fn watch(&mut self, watcher: Box<dyn Fn(Forecast)>) {
+        self.watcher = Some(watcher);
     }
 
     pub fn forget(&mut self) {
@@ -121,6 +128,9 @@ impl AutoFold {
             Decision::Fold(plan) => {
                 let context = gauge.context.saturating_sub(plan.offer.saved);
                 self.last_plan = Some(last_plan(plan.offer, context, Reason::TooLittle));
+                if let Some(watcher) = &self.watcher {
+                    watcher(policy::forecast(&snapshot, &self.tuning));
+                }
                 store::store(foldable, &snapshot, plan)?;
                 Ok(Verdict::Folded)
             }

@@ -197,6 +197,8 @@ fn step(
             .chain(result.nested_calls.iter().flat_map(|call| call.touches()));
         exchanges.push(Exchange {
             call: call.clone(),
+            call_text: call.text(),
+            call_tokens: crate::text::tokens(call.arguments.to_string().len() + call.name.len()),
             result: message(branch, slot),
             output: result.output(),
             is_error: result.is_error,

@@ -1,117 +1,57 @@
-//! Chooses the passages that stay, and the result that each will stand in.
-//!
-//! A passage is never put in the result of an unrelated call. Those of a file go together into one
-//! call on that file, and any other output stays with the call that produced it.
+//! Chooses the old text that stays: instructions within their budget, then whatever is worth its size.
 
 use std::collections::BTreeMap;
 
 use hashbrown::{HashMap, HashSet};
 
+use super::hosts::{host_tokens, hosts};
 use super::keep::Kept;
+use super::need::Need;
 use super::passages::{Passage, Passages};
-use super::secrets::holds_secrets;
-use super::snapshot::{ExchangeId, Kind, Snapshot};
+use super::snapshot::{ExchangeId, Snapshot};
 use super::{Tuning, instructions};
-use crate::session::{Action, Omission, Quote};
+use crate::session::{Omission, Quote};
 use crate::text;
 
-/// The heading and frame of a result that holds passages, and the fence around each run of them.
-const HOST_TOKENS: u32 = 50;
-const FENCE_TOKENS: u32 = 10;
+mod worth;
 
-/// By the exchange whose result they will stand in. One with no quotes stays for what its call wrote.
+/// A passage's share of the fence around its run.
+const FENCE_TOKENS: u32 = 5;
+
+/// By the exchange whose result they will stand in. One with no quotes stays for its call's sake.
 pub type Carried = BTreeMap<ExchangeId, Vec<Quote>>;
 
 struct Choice<'a> {
     snapshot: &'a Snapshot,
     passages: &'a [Passage],
+    need: Need<'a>,
     /// For each passage.
     hosts: Vec<Option<ExchangeId>>,
     chosen: Vec<bool>,
-    paid_hosts: HashSet<ExchangeId>,
+    /// The calls that stay.
+    calls: HashSet<ExchangeId>,
 }
 
-pub fn choose(
-    snapshot: &Snapshot,
-    passages: &Passages,
+pub fn choose<'a>(
+    snapshot: &'a Snapshot,
+    passages: &'a Passages,
+    need: Need<'a>,
     kept: &mut Kept,
     tuning: &Tuning,
 ) -> Carried {
-    let hosts = hosts(snapshot, passages, kept);
     let mut choice = Choice {
         snapshot,
         passages: &passages.all,
-        hosts,
+        need,
+        hosts: hosts(snapshot, passages, kept),
         chosen: vec![false; passages.all.len()],
-        paid_hosts: HashSet::new(),
+        calls: HashSet::new(),
     };
     choice.take_instructions(kept, tuning);
-    choice.take_by_worth(tuning);
-    choice.carried()
-}
-
-/// What it costs to keep a call in view at all.
-pub fn host_tokens(snapshot: &Snapshot, id: ExchangeId) -> u32 {
-    let Kind::Step(step) = &snapshot.items[id.item].kind else {
-        return 0;
-    };
-    let staying = step
-        .exchanges
-        .iter()
-        .enumerate()
-        .filter(|(call, exchange)| *call == id.call || exchange.sealed);
-    step.reasoning_tokens
-        + staying
-            .map(|(_, exchange)| HOST_TOKENS + exchange.call_tokens())
-            .sum::<u32>()
-}
-
-fn hosts(snapshot: &Snapshot, passages: &Passages, kept: &Kept) -> Vec<Option<ExchangeId>> {
-    // The cheapest call on each file. Of equals the latest wins, as it is nearest to the present.
-    let mut by_file: HashMap<&str, (u32, ExchangeId)> = HashMap::new();
     let is_free =
         |id: &ExchangeId| !kept.exchanges.contains_key(id) && !passages.outdated_calls.contains(id);
-    for (id, exchange) in snapshot
-        .foldable()
-        .filter(|(id, exchange)| is_free(id) && !exchange.is_error && !holds_secrets(exchange))
-    {
-        let written = exchange
-            .touches
-            .iter()
-            .filter(|touch| touch.action.written().is_some())
-            .map(|touch| touch.path.as_str());
-        let quoted = exchange
-            .result
-            .quotes()
-            .iter()
-            .filter_map(|quote| quote.file.as_deref());
-        // An edit also shows the text that it replaced, so any read is the better host.
-        let cost = host_tokens(snapshot, id) / 20 + if exchange.changes_files() { 1000 } else { 0 };
-        for file in exchange
-            .files_read()
-            .into_iter()
-            .chain(written)
-            .chain(quoted)
-        {
-            let best = by_file.entry(file).or_insert((cost, id));
-            if cost <= best.0 {
-                *best = (cost, id);
-            }
-        }
-    }
-    let host = |passage: &Passage| {
-        let own = Some(passage.shown_by).filter(is_free);
-        let shared = passage
-            .quote
-            .file
-            .as_deref()
-            .and_then(|file| by_file.get(file))
-            .map(|best| best.1);
-        shared
-            .or(own)
-            .filter(|_| !kept.exchanges.contains_key(&passage.shown_by))
-    };
-    passages.all.iter().map(host).collect()
+    choice.take_by_worth(is_free, tuning);
+    choice.carried()
 }
 
 impl Choice<'_> {
@@ -123,25 +63,40 @@ impl Choice<'_> {
                 .is_some_and(|host| self.snapshot.exchange(host).result.id == quote.from)
     }
 
-    fn tokens(&self, at: usize) -> u32 {
-        let Some(host) = self.hosts[at] else {
-            return u32::MAX;
-        };
-        let own = if self.comes_with_host(at) {
+    fn own_tokens(&self, at: usize) -> u32 {
+        if self.comes_with_host(at) {
             0
         } else {
-            text::tokens(self.passages[at].quote.text.len()) + FENCE_TOKENS / 2
-        };
-        own + if self.paid_hosts.contains(&host) {
-            0
-        } else {
-            host_tokens(self.snapshot, host)
+            text::tokens(self.passages[at].quote.text.len()) + FENCE_TOKENS
         }
+    }
+
+    fn call_tokens(&self, id: ExchangeId) -> u32 {
+        if self.calls.contains(&id) {
+            0
+        } else {
+            host_tokens(self.snapshot, id)
+        }
+    }
+
+    fn tokens(&self, at: usize) -> u32 {
+        self.hosts[at].map_or(u32::MAX, |host| {
+            self.own_tokens(at) + self.call_tokens(host)
+        })
     }
 
     fn take(&mut self, at: usize) {
         self.chosen[at] = true;
-        self.paid_hosts.extend(self.hosts[at]);
+        self.need.cover(&self.passages[at].quote.text);
+        if let Some(host) = self.hosts[at] {
+            self.take_call(host);
+        }
+    }
+
+    fn take_call(&mut self, id: ExchangeId) {
+        if self.calls.insert(id) {
+            self.need.cover(&self.snapshot.exchange(id).call_text);
+        }
     }
 
     /// What the user has just named comes first, then standing instructions, each newest first. Each is taken from its beginning.
@@ -209,49 +164,6 @@ impl Choice<'_> {
         }
     }
 
-    /// A file's chance of being edited falls with the time since each use, and is shared among its passages.
-    fn take_by_worth(&mut self, tuning: &Tuning) {
-        let mut activity: HashMap<&str, f64> = HashMap::new();
-        for (id, exchange) in self.snapshot.exchanges() {
-            let age = f64::from(self.snapshot.items[id.item].age);
-            let files: HashSet<&str> = exchange
-                .touches
-                .iter()
-                .map(|touch| touch.path.as_str())
-                .collect();
-            let edits = exchange
-                .touches
-                .iter()
-                .any(|touch| matches!(touch.action, Action::Replace { .. } | Action::Write(_)));
-            for file in files {
-                *activity.entry(file).or_default() +=
-                    if edits { 1.0 } else { tuning.read_weight } / (age + tuning.settling);
-            }
-        }
-        let mut sizes: HashMap<Option<&str>, usize> = HashMap::new();
-        for passage in self.passages {
-            *sizes.entry(passage.quote.file.as_deref()).or_default() += passage.quote.text.len();
-        }
-        let worth = |at: usize| {
-            let file = self.passages[at].quote.file.as_deref();
-            let activity = file
-                .and_then(|file| activity.get(file))
-                .copied()
-                .unwrap_or(0.0);
-            activity / f64::from(text::tokens(sizes[&file]) + HOST_TOKENS)
-        };
-        let mut ranked: Vec<usize> = (0..self.passages.len())
-            .filter(|&at| !self.chosen[at] && worth(at) >= tuning.least_worth)
-            .collect();
-        ranked.sort_by(|&a, &b| worth(b).total_cmp(&worth(a)));
-        let mut room = tuning.passages.room(self.snapshot.usable());
-        for at in ranked {
-            if room.take(self.tokens(at)) {
-                self.take(at);
-            }
-        }
-    }
-
     fn order(&self, at: usize) -> impl Ord + use<'_> {
         let passage = &self.passages[at];
         (&passage.quote.file, passage.line, passage.quote.stamp, at)
@@ -262,7 +174,7 @@ impl Choice<'_> {
             .filter(|&at| self.chosen[at])
             .collect();
         chosen.sort_by_key(|&at| self.order(at));
-        let mut carried = Carried::new();
+        let mut carried: Carried = self.calls.iter().map(|&id| (id, Vec::new())).collect();
         let mut previous = None;
         for at in chosen {
             let (Some(host), passage) = (self.hosts[at], &self.passages[at]) else {

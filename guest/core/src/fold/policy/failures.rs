@@ -3,7 +3,7 @@
 use hashbrown::HashSet;
 
 use super::Tuning;
-use super::carry::host_tokens;
+use super::hosts::host_tokens;
 use super::secrets::holds_secrets;
 use super::snapshot::{Exchange, ExchangeId, Snapshot};
 use crate::archive::quoting::RECORD_MARK;
@@ -44,18 +44,11 @@ const REASONS: [&[&str]; 3] = [
 ];
 
 /// What was run, so that a later run of the same can be told.
-pub fn what_ran(exchange: &Exchange) -> String {
-    exchange.call.command().map_or_else(
-        || exchange.call.text(),
-        |command| {
-            command
-                .split(['|', '>'])
-                .next()
-                .unwrap_or(command)
-                .trim()
-                .to_owned()
-        },
-    )
+pub fn what_ran(exchange: &Exchange) -> &str {
+    match exchange.call.command() {
+        Some(command) => command.split(['|', '>']).next().unwrap_or(command).trim(),
+        None => &exchange.call_text,
+    }
 }
 
 /// A search that finds nothing exits with an error, but nothing has gone wrong.

@@ -9,7 +9,7 @@ use super::secrets::holds_secrets;
 use super::snapshot::{Exchange, ExchangeId, Kind, Snapshot, Standing};
 use super::timing::Pressure;
 use super::tuning::Budget;
-use super::{Tuning, carry, failures, instructions, sentences};
+use super::{Tuning, failures, hosts, instructions, sentences};
 use crate::session::{Omission, Quote};
 
 /// Words in a tool's name are hints only, and a wrong one costs a little of a small budget.
@@ -110,7 +110,7 @@ impl Kept {
             if self.exchanges.contains_key(&id) {
                 continue;
             }
-            if room.take(carry::host_tokens(snapshot, id) + exchange.result.tokens) {
+            if room.take(hosts::host_tokens(snapshot, id) + exchange.result.tokens) {
                 self.exchanges.insert(id, Form::Unchanged);
             } else {
                 self.omissions.push(Omission {
@@ -180,8 +180,7 @@ fn is_users_reply(exchange: &Exchange) -> bool {
     let is_short_reply = || {
         exchange.output.len() < 1000
             && exchange
-                .call
-                .text()
+                .call_text
                 .lines()
                 .any(|line| line.ends_with(['?', '？']))
     };
@@ -208,9 +207,9 @@ fn latest_plans(snapshot: &Snapshot) -> HashSet<ExchangeId> {
         .rev()
         .filter(|(_, exchange)| exchange.result.in_view() && is_service(exchange))
     {
-        let call = exchange.call.text();
+        let call = &exchange.call_text;
         let is_plan = is_named_like(exchange, &PLANNING)
-            || has_checklist(&call)
+            || has_checklist(call)
             || has_checklist(&exchange.output);
         let is_list = exchange.output.lines().nth(2).is_some() || call.lines().nth(5).is_some();
         if is_plan && seen.insert((&exchange.call.name, is_list)) {
@@ -229,7 +228,7 @@ fn is_open_report(snapshot: &Snapshot, id: ExchangeId, tuning: &Tuning) -> bool 
     if !is_candidate || id.item < snapshot.start_of_run(tuning.finding_runs) {
         return false;
     }
-    let asked = exchange.call.text();
+    let asked = &exchange.call_text;
     let learnt: HashSet<&str> = details(&exchange.output)
         .filter(|detail| !asked.contains(detail))
         .collect();
@@ -245,7 +244,7 @@ fn is_open_report(snapshot: &Snapshot, id: ExchangeId, tuning: &Tuning) -> bool 
                 .output
                 .contains(touch.path.rsplit('/').next().unwrap_or_default())
         });
-        names_file || details(&later.call.text()).any(|detail| learnt.contains(detail))
+        names_file || details(&later.call_text).any(|detail| learnt.contains(detail))
     });
     is_acted_on || id.item >= snapshot.start_of_run(1) && sentences::has_list(&exchange.output)
 }

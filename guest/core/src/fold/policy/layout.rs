@@ -2,7 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::carry::{Carried, host_tokens};
+use super::carry::Carried;
+use super::hosts::host_tokens;
 use super::keep::{Form, Kept};
 use super::secrets::holds_secrets;
 use super::snapshot::{ExchangeId, Kind, Snapshot, Standing};

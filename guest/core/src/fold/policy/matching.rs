@@ -25,7 +25,7 @@ pub fn is_telling(line: &str) -> bool {
 }
 
 /// A line without the `12\t`, `12:`, `12→` or `path:12:` that a tool put in front of it.
-fn unnumbered(line: &str) -> Option<&str> {
+pub fn unnumbered(line: &str) -> Option<&str> {
     let after_number = |text: &str| {
         let text = text.trim_start_matches(' ');
         let rest = text.trim_start_matches(|c: char| c.is_ascii_digit());

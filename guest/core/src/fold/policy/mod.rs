@@ -2,16 +2,18 @@
 //!
 //! A fold only ever takes from what is in view, so nothing that has left it can return. It keeps
 //! the story (`story`), results that matter for what they are (`keep`), and passages that are still
-//! true (`passages`) and likely to be needed (`carry`). `layout` gives these a valid order, `notes`
+//! true (`passages`) and worth their size (`need`, `carry`). `layout` gives these a valid order, `notes`
 //! says what is archived, and `timing` says whether all of that pays.
 
 mod carry;
 mod details;
 mod failures;
+mod hosts;
 pub mod instructions;
 mod keep;
 mod layout;
 pub mod matching;
+pub mod need;
 mod notes;
 mod outdated;
 mod passages;
@@ -20,6 +22,7 @@ mod prices;
 mod secrets;
 pub mod sentences;
 pub mod snapshot;
+mod staying;
 mod story;
 mod timing;
 mod tuning;
@@ -31,6 +34,7 @@ pub use timing::{Gauge, Moment, Offer, Pressure, Reason};
 pub use tuning::{Budget, Tuning};
 
 use crate::session::Memo;
+use need::Evidence;
 use snapshot::Exchange;
 
 pub enum Decision {
@@ -56,10 +60,26 @@ pub fn decide(snapshot: &Snapshot, tuning: &Tuning) -> Decision {
     }
 }
 
+/// The cases that [`decide`] puts to the models of need.
+pub fn forecast(snapshot: &Snapshot, tuning: &Tuning) -> need::Forecast {
+    let passages = passages::gather(snapshot, tuning);
+    let staying = staying::texts(
+        snapshot,
+        &keep::find(snapshot, tuning),
+        &story::tell(snapshot, tuning),
+        tuning,
+    );
+    Evidence::gather(snapshot, &passages.all, staying.iter().map(AsRef::as_ref)).forecast()
+}
+
 fn plan(snapshot: &Snapshot, tuning: &Tuning) -> Plan {
     let passages = passages::gather(snapshot, tuning);
     let mut kept = keep::find(snapshot, tuning);
-    let carried = carry::choose(snapshot, &passages, &mut kept, tuning);
+    let story = story::tell(snapshot, tuning);
+    let staying = staying::texts(snapshot, &kept, &story, tuning);
+    let need = Evidence::gather(snapshot, &passages.all, staying.iter().map(AsRef::as_ref))
+        .need(&tuning.need);
+    let carried = carry::choose(snapshot, &passages, need, &mut kept, tuning);
     let mut omissions = std::mem::take(&mut kept.omissions);
     let earlier = snapshot
         .memo
@@ -72,7 +92,7 @@ fn plan(snapshot: &Snapshot, tuning: &Tuning) -> Plan {
         outdated: passages.outdated,
         omissions,
     };
-    let mut layout = layout::arrange(snapshot, kept, carried, story::tell(snapshot, tuning));
+    let mut layout = layout::arrange(snapshot, kept, carried, story);
     let notes = notes::write(snapshot, &mut layout, &memo, tuning);
     let plan = plan::build(
         snapshot,

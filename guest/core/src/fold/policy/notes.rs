@@ -31,7 +31,7 @@ pub struct Notes {
 }
 
 pub fn write(snapshot: &Snapshot, layout: &mut Layout, memo: &Memo, tuning: &Tuning) -> Notes {
-    let deeds = Deeds::of(snapshot, layout, tuning);
+    let deeds = Deeds::of(snapshot, |id| is_archived(snapshot, layout, id), tuning);
     let mut texts = BTreeMap::new();
     let mut has_record = false;
     for run in runs(snapshot).into_iter().rev() {
@@ -67,6 +67,21 @@ pub fn write(snapshot: &Snapshot, layout: &mut Layout, memo: &Memo, tuning: &Tun
         texts,
         title: deeds.title(),
     }
+}
+
+/// The files and commands that the record is going to name.
+pub fn named(snapshot: &Snapshot, tuning: &Tuning) -> Vec<String> {
+    let is_old = |id: ExchangeId| {
+        id.item < snapshot.recent && snapshot.exchange(id).result.standing != Standing::Removed
+    };
+    let deeds = Deeds::of(snapshot, is_old, tuning);
+    let files = [deeds.changed, deeds.read]
+        .into_iter()
+        .flat_map(|files| files.into_iter().take(tuning.record_files));
+    let commands = [deeds.ran, deeds.failed]
+        .into_iter()
+        .flat_map(|commands| commands.into_iter().take(tuning.record_commands));
+    files.chain(commands).map(|(what, _)| what).collect()
 }
 
 /// From each prompt in view to the next, as far as this fold reaches.
@@ -162,13 +177,13 @@ struct Deeds {
 }
 
 impl Deeds {
-    fn of(snapshot: &Snapshot, layout: &Layout, tuning: &Tuning) -> Self {
+    fn of(snapshot: &Snapshot, is_archived: impl Fn(ExchangeId) -> bool, tuning: &Tuning) -> Self {
         let oldest_command = snapshot.start_of_run(tuning.finding_runs);
         let mut deeds = Self::default();
         let mut ran_later = HashSet::new();
         for (id, exchange) in snapshot.exchanges().rev() {
             let is_latest = ran_later.insert(what_ran(exchange)) && id.item >= oldest_command;
-            if is_archived(snapshot, layout, id) {
+            if is_archived(id) {
                 deeds.add(exchange, is_latest);
             }
         }

@@ -1,14 +1,15 @@
-//! The text that a fold could carry: what is in view of each file, less what is no longer true.
+//! The text that a fold could carry: what is in view of files and other output, less what is no longer true.
 
 use std::collections::BTreeMap;
 
 use hashbrown::HashSet;
 
+use super::Tuning;
+use super::failures::what_ran;
 use super::matching::{FileLines, is_telling};
 use super::outdated::Edits;
 use super::secrets::holds_secrets;
 use super::snapshot::{Content, Exchange, ExchangeId, Snapshot, Standing};
-use super::{Tuning, instructions};
 use crate::archive::quoting::RECORD_MARK;
 use crate::session::{Action, Outdated, Quote};
 
@@ -81,6 +82,24 @@ pub fn gather(snapshot: &Snapshot, tuning: &Tuning) -> Passages {
     passages.outdated.sort_by_key(|outdated| !outdated.deleted);
     passages.outdated.truncate(tuning.outdated_files);
     passages
+}
+
+/// The same call has been made again, so its old output is no longer the truth.
+fn is_superseded(snapshot: &Snapshot, id: ExchangeId) -> bool {
+    let own = snapshot.exchange(id);
+    let mut later = snapshot
+        .exchanges()
+        .rev()
+        .take_while(|(other, _)| *other > id);
+    let is_lookup = own.call.is_read_only();
+    later.any(|(_, other)| {
+        let is_same = if is_lookup {
+            other.call_text == own.call_text
+        } else {
+            what_ran(other) == what_ran(own)
+        };
+        is_same && other.call.name == own.call.name
+    })
 }
 
 fn is_still_news(snapshot: &Snapshot, outdated: &Outdated, tuning: &Tuning) -> bool {
@@ -255,7 +274,7 @@ impl Passages {
         {
             let exchange = snapshot.exchange(shown_by);
             let foldable = snapshot.may_fold(shown_by.item) && exchange.result.may_fold();
-            if quote.file.is_none() && !(foldable && instructions::is_loaded_by(exchange)) {
+            if quote.file.is_none() && (!foldable || is_superseded(snapshot, shown_by)) {
                 continue;
             }
             let parts = check.parts(&quote);
@@ -304,7 +323,12 @@ impl Passages {
         let lines: Vec<&str> = part.quote.text.lines().collect();
         for unforged in lines.split(|line| line.contains(RECORD_MARK)) {
             let mut run = self.all.len();
-            for chunk in chunks(unforged, tuning.passage_bytes) {
+            let bytes = if part.quote.file.is_some() {
+                tuning.passage_bytes
+            } else {
+                tuning.output_passage_bytes
+            };
+            for chunk in chunks(unforged, bytes) {
                 let mut telling = chunk.iter().filter(|line| is_telling(line)).peekable();
                 if telling.peek().is_some() && telling.all(|line| newer_lines.contains(*line)) {
                     run = self.all.len();

@@ -201,7 +201,7 @@ fn response_tokens(item: &Item, rewrite: &Rewrite) -> u32 {
     } else {
         0
     };
-    FRAME_TOKENS + words + reasoning + calls.map(|exchange| exchange.call_tokens()).sum::<u32>()
+    FRAME_TOKENS + words + reasoning + calls.map(|exchange| exchange.call_tokens).sum::<u32>()
 }
 
 /// Passages and the record change with nearly every fold, and short old answers hardly ever.

@@ -94,6 +94,9 @@ pub struct Step {
 /// A call and its result.
 pub struct Exchange {
     pub call: Call,
+    /// Its arguments as text, and its size in a request.
+    pub call_text: String,
+    pub call_tokens: u32,
     pub result: Message,
     /// Empty unless the result is whole.
     pub output: String,
@@ -149,6 +152,10 @@ impl Item {
         matches!(self.kind, Kind::Prompt)
     }
 
+    pub fn is_response(&self) -> bool {
+        matches!(self.kind, Kind::Answer | Kind::Step(_))
+    }
+
     pub fn part(&self) -> Part {
         match self.kind {
             Kind::Answer => Part::Answer,
@@ -168,10 +175,6 @@ impl Item {
 }
 
 impl Exchange {
-    pub fn call_tokens(&self) -> u32 {
-        crate::text::tokens(self.call.arguments.to_string().len() + self.call.name.len())
-    }
-
     pub fn changes_files(&self) -> bool {
         self.touches.iter().any(|touch| touch.action.changes_file())
     }

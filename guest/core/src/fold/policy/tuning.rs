@@ -2,6 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::Gauge;
+use super::need::NeedModel;
+
 /// Room for one kind of text: this many tokens, or this share of the usable window if that is less.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -133,30 +136,39 @@ pub struct Tuning {
     /// Bytes beyond which a prompt says what it wants by itself, and points at no answer.
     pub pointer_bytes: usize,
 
-    /// For passages of the files in use.
-    pub passages: Budget,
-    /// Bytes to a passage: about a function, and the unit that stays or goes.
+    /// For all other old text, however much more would be worth its size.
+    pub carried: Budget,
+    /// Misses that a thousand tokens must be expected to spare in order to stay. This sets the
+    /// balance between cost and loss.
+    pub least_worth: f32,
+    /// How many missed details a re-read is as bad as.
+    pub edit_worth: f32,
+    /// Bytes to a passage of a file: about a function, and the unit that stays or goes.
     pub passage_bytes: usize,
+    /// Bytes to one of any other output, whose lines mostly stand alone.
+    pub output_passage_bytes: usize,
     /// Stamps for which the record goes on saying that a file has changed, unless it is read again.
     pub outdated_life: u32,
-    /// The least worth per token for which a passage stays.
-    pub least_worth: f64,
-    /// A read is weaker evidence of edits to come than an edit, which counts 1.
-    pub read_weight: f64,
-    /// Responses added to each age, which softens the preference for the very latest use.
-    pub settling: f64,
+    /// The fitted weights.
+    pub need: NeedModel,
+}
+
+impl Tuning {
+    pub(super) fn least_worth_at(&self, _gauge: &Gauge) -> f32 {
+        self.least_worth
+    }
 }
 
 impl Default for Tuning {
     fn default() -> Self {
         Self {
-            least_saving: 10_000,
-            short_session_tokens: 36_000,
+            least_saving: 6000,
+            short_session_tokens: 24_000,
             short_session_responses: 12,
-            first_horizon: 7.0,
-            least_horizon: 8.0,
-            most_horizon: 20.0,
-            mid_task: 0.65,
+            first_horizon: 12.0,
+            least_horizon: 16.0,
+            most_horizon: 24.0,
+            mid_task: 0.8,
             filling: 0.75,
             least_filling_saving: 0.125,
             most_image_bytes: 12 << 20,
@@ -165,7 +177,7 @@ impl Default for Tuning {
             replan_growth: 0.01,
             replan_window: 200_000,
             checked_files: 300,
-            least_recent: 4,
+            least_recent: 2,
             most_recent: 10,
             recent_tokens: 3000,
             recent_when_filling: 0.16,
@@ -194,12 +206,13 @@ impl Default for Tuning {
             record_omissions: 5,
             outdated_files: 30,
             pointer_bytes: 300,
-            passages: Budget::new(24_000, 0.2),
+            carried: Budget::new(24_000, 0.3),
+            least_worth: 1.0,
+            edit_worth: 8.0,
             passage_bytes: 500,
+            output_passage_bytes: 200,
             outdated_life: 60,
-            least_worth: 1.2e-5,
-            read_weight: 0.2,
-            settling: 8.0,
+            need: NeedModel::default(),
         }
     }
 }
