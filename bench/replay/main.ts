@@ -3,10 +3,13 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import { basename, dirname } from "node:path";
 import { chart } from "./chart.ts";
+import { findCliff } from "./cliff.ts";
 import { playNatively, requestBefore } from "./native.ts";
 import { type Options, readOptions, USAGE } from "./options.ts";
 import { type Conditions, DEFAULTS, type FileResult, type Played } from "./outcome.ts";
 import { printReport, toReport } from "./report.ts";
+import { playThroughPi } from "./through-pi.ts";
+import { tradeoff } from "./tradeoff.ts";
 
 function title({ window, readPrice, writePrice, free, longCache }: Conditions): string {
   return [
@@ -25,11 +28,10 @@ function write(file: string, text: string): void {
   writeFileSync(file, text);
 }
 
-async function playAll({ native, files, conditions, tuning }: Options): Promise<FileResult[]> {
+async function playAll({ native, files, conditions, arms, tuning }: Options): Promise<FileResult[]> {
   if (native) return playNatively(files, conditions, tuning);
-  // Loading pi takes about as long as a whole native replay.
-  const { playThroughPi } = await import("./through-pi.ts");
-  return playThroughPi(files, conditions);
+  if (arms.some(({ kind }) => kind === "cliff")) console.error(`The peer is ${findCliff()}`);
+  return playThroughPi(files, conditions, arms);
 }
 
 /** The files that could be played, by short names. */
@@ -52,7 +54,8 @@ async function compare(options: Options): Promise<void> {
   if (sessions.size === 0) throw new Error("there is no session to replay");
   const under = (at: number): Map<string, Played> => new Map([...sessions].map(([name, all]) => [name, all[at]!]));
   const reports = options.conditions.map((conditions, at) => toReport(title(conditions), conditions, under(at)));
-  write(options.chart, chart(under(0)));
+  write(options.chart, chart(under(0), options.arms));
+  if (options.tradeoff) write(options.tradeoff, tradeoff(reports[0]!, options.arms));
   if (options.json) return console.log(JSON.stringify(reports, undefined, 2));
   for (const report of reports) printReport(report);
   console.log(`\nCost is in tokens of plain input, and folds are per 100 responses. The chart is in ${options.chart}`);

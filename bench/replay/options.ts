@@ -1,6 +1,7 @@
 // The replay's command line.
 
 import { parseArgs } from "node:util";
+import { type Arm, KEEPS, PLAIN, PLEAT } from "./arms.ts";
 import { sessionFiles, typedPath } from "./files.ts";
 import { type Conditions, DEFAULTS } from "./outcome.ts";
 
@@ -12,6 +13,10 @@ export const USAGE = `Usage: npm run replay -- [options] <session.jsonl or folde
   --write-price X  of a cache write, relative to input (default: ${DEFAULTS.writePrice})
   --all            also a 32k and a 1M window, zero prices, and the long cache retention
   --chart FILE     where the chart goes (default: replay-out/context.svg)
+  --tradeoff FILE  also draw each arm's cost against the details that it loses
+Without --native:
+  --keep LIST      also pi-pleat with these values of episodes.autoFoldKeep, such as less,more
+  --cliff LIST     also CliffCompaction at these thresholds in tokens, such as 30000,45000
 With --native:
   --tuning FILE    JSON with the fold policy's constants that are to differ
   --request N      print the request before response N of one session, counting from 1
@@ -23,7 +28,10 @@ export interface Options {
   json: boolean;
   /** The first is the one that is drawn. */
   conditions: Conditions[];
+  /** Plain pi and our defaults come first. */
+  arms: Arm[];
   chart: string;
+  tradeoff: string | undefined;
   tuning: string | undefined;
   request: number | undefined;
   out: string | undefined;
@@ -43,6 +51,18 @@ function price(option: string, text: string | undefined): number | undefined {
   return Number(text);
 }
 
+function keepArms(list: string | undefined): Arm[] {
+  const given = list?.split(",") ?? [];
+  const unknown = given.find((text) => !KEEPS.some((keep) => keep === text));
+  if (unknown !== undefined) throw new Error(`--keep takes any of ${KEEPS.join(",")}, not "${unknown}"`);
+  // The default is always played.
+  return KEEPS.filter((keep) => keep !== "normal" && given.includes(keep)).map((keep) => ({ kind: "pleat", keep }));
+}
+
+function cliffArms(list: string | undefined): Arm[] {
+  return [...new Set(list?.split(","))].map((text) => ({ kind: "cliff", threshold: count("cliff", text)! }));
+}
+
 export function readOptions(): Options {
   const [flag, text] = [{ type: "boolean", default: false }, { type: "string" }] as const;
   const { values, positionals } = parseArgs({
@@ -55,6 +75,9 @@ export function readOptions(): Options {
       "read-price": text,
       "write-price": text,
       chart: text,
+      tradeoff: text,
+      keep: text,
+      cliff: text,
       tuning: text,
       request: text,
       out: text,
@@ -65,6 +88,8 @@ export function readOptions(): Options {
   if (files.length === 0) throw new Error("there is no session to replay");
   if (!values.native && (values.tuning !== undefined || request))
     throw new Error("--tuning and --request need --native");
+  if (values.native && (values.keep ?? values.cliff) !== undefined)
+    throw new Error("--keep and --cliff play through pi, so leave out --native");
   if (values.out !== undefined && !request) throw new Error("--out needs --request");
   if (request && (files.length > 1 || values.all || values.json))
     throw new Error("--request takes one session, and neither --all nor --json");
@@ -80,6 +105,8 @@ export function readOptions(): Options {
     native: values.native,
     json: values.json,
     conditions: [given, ...variations.map((variation) => ({ ...given, ...variation }))],
+    arms: [PLAIN, PLEAT, ...keepArms(values.keep), ...cliffArms(values.cliff)],
+    tradeoff: values.tradeoff && typedPath(values.tradeoff),
     chart: typedPath(values.chart ?? "replay-out/context.svg"),
     tuning: values.tuning && typedPath(values.tuning),
     request,

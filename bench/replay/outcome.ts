@@ -2,9 +2,6 @@
 
 import type { Loss } from "./memory.ts";
 
-export const ARMS = ["plain pi", "blank old results", "pi-pleat"] as const;
-export type Arm = (typeof ARMS)[number];
-
 /** Prices are multiples of plain input. */
 export interface Conditions {
   window: number;
@@ -35,8 +32,8 @@ export interface Outcome {
   autoFolds: number;
 }
 
-/** One session under one set of conditions. Plain pi comes first. */
-export type Played = Map<Arm, Outcome>;
+/** One session under one set of conditions. By the arm's name, with plain pi first. */
+export type Played = Map<string, Outcome>;
 
 /** A file under each set of conditions, or why it could not be played. */
 export type FileResult = Played[] | Error;

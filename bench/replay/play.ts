@@ -5,9 +5,10 @@ import { type Json, strings } from "../../tests/rig/blocks.ts";
 import { FREE, Home } from "../../tests/rig/home.ts";
 import { isSummaryRequest, Provider, type Reply, type Request, say } from "../../tests/rig/provider.ts";
 import { startPi, tool } from "../../tests/rig/session.ts";
-import { blankOldResults } from "./blanking.ts";
+import type { Arm } from "./arms.ts";
+import { startCliff } from "./cliff.ts";
 import { editedPassages, Memory } from "./memory.ts";
-import { type Arm, type Conditions, DEFAULTS, type Outcome } from "./outcome.ts";
+import { type Conditions, DEFAULTS, type Outcome } from "./outcome.ts";
 import type { Move, Recording } from "./recording.ts";
 
 /** Dollars for a million tokens. Only the ratios to it matter. */
@@ -50,25 +51,32 @@ export async function play(recording: Recording, arm: Arm, conditions: Condition
     else outcome.sizes.push(tokens);
   }).listen();
   // The other arms do not look after bound thinking, so they get the lenient API that pi asks for.
-  Object.assign(provider, { keepsRequests: false, summary: SUMMARY, dropsUnboundThinking: arm !== "pi-pleat" });
+  Object.assign(provider, { keepsRequests: false, summary: SUMMARY, dropsUnboundThinking: arm.kind !== "pleat" });
   const cost = {
     input: INPUT_PRICE,
     output: 5 * INPUT_PRICE,
     cacheRead: readPrice * INPUT_PRICE,
     cacheWrite: writePrice * INPUT_PRICE,
   };
-  const home = new Home(provider, {
+  await using cleanUp = new AsyncDisposableStack();
+  cleanUp.defer(() => provider.close());
+  // Everything is counted at the provider, so a proxy is judged by what it passes on.
+  const proxy = arm.kind === "cliff" ? await startCliff(arm.threshold, provider.url) : undefined;
+  if (proxy) cleanUp.defer(proxy.stop);
+  const episodes = arm.kind === "pleat" && arm.keep ? { autoFoldKeep: arm.keep } : undefined;
+  const endpoint = { api: provider.api, url: proxy?.url ?? provider.url };
+  const home = new Home(endpoint, {
     model: { contextWindow: conditions.window, cost, ...(conditions.free && FREE) },
-    settings: { steeringMode: "all" },
+    settings: { steeringMode: "all", episodes },
   });
+  cleanUp.defer(() => home.remove());
   process.env.PI_CACHE_RETENTION = conditions.longCache ? "long" : "short";
 
   const moves = [...recording.moves];
   const results = new Map(recording.results);
   let prompted = false;
   const { session, errors, stop } = await startPi(home, {
-    without: arm !== "pi-pleat",
-    extensions: arm === "blank old results" ? [blankOldResults] : [],
+    without: arm.kind !== "pleat",
     tools: recordedTools(recording, (name, id) => {
       const result = results.get(id) ?? { content: [{ type: "text", text: "No result provided" }], isError: true };
       memory.see(
@@ -78,6 +86,7 @@ export async function play(recording: Recording, arm: Arm, conditions: Condition
       return result;
     }),
   });
+  cleanUp.defer(stop);
 
   /** Everything up to the next response. In a run it steers; otherwise the first user message starts one. */
   async function deliver(): Promise<void> {
@@ -140,19 +149,13 @@ export async function play(recording: Recording, arm: Arm, conditions: Condition
     return move.parts;
   };
 
-  try {
-    for (let left = Infinity; moves.length > 0 && moves.length < left; await deliver()) left = moves.length;
-    if (moves.length > 0 || errors.length > 0)
-      throw new Error(`the replay stopped early: ${[...provider.rejected, ...errors, session.state.errorMessage][0]}`);
-    const autoFolds = session.sessionManager
-      .getBranch()
-      .filter((entry) => entry.type === "custom" && entry.customType === "pi-pleat-auto-fold");
-    return { ...outcome, rejected: provider.rejected, autoFolds: autoFolds.length };
-  } finally {
-    await stop();
-    provider.close();
-    home.remove();
-  }
+  for (let left = Infinity; moves.length > 0 && moves.length < left; await deliver()) left = moves.length;
+  if (moves.length > 0 || errors.length > 0)
+    throw new Error(`the replay stopped early: ${[...provider.rejected, ...errors, session.state.errorMessage][0]}`);
+  const autoFolds = session.sessionManager
+    .getBranch()
+    .filter((entry) => entry.type === "custom" && entry.customType === "pi-pleat-auto-fold");
+  return { ...outcome, rejected: provider.rejected, autoFolds: autoFolds.length };
 }
 
 /** A leading space keeps a recorded `/word` from running as a command. */

@@ -8,7 +8,6 @@ import { type SessionEntry, SessionManager } from "@earendil-works/pi-coding-age
 import { asBlocks, type Json } from "../../tests/rig/blocks.ts";
 import type { Part } from "../../tests/rig/wire.ts";
 
-
 type Content = (TextContent | ImageContent)[];
 
 export type Move =

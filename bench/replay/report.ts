@@ -2,10 +2,10 @@
 
 import { printTable, times } from "../table.ts";
 import type { Loss } from "./memory.ts";
-import type { Arm, Conditions, Outcome, Played } from "./outcome.ts";
+import type { Conditions, Outcome, Played } from "./outcome.ts";
 
 interface Figures {
-  arm: Arm;
+  arm: string;
   tokens: number;
   cost: number;
   /** Plain pi's tokens and cost over these. For all sessions, the geometric mean. */
@@ -40,7 +40,7 @@ export interface Report {
   overall: Overall[];
 }
 
-function figures(arm: Arm, outcome: Outcome, plain: Outcome): Figures {
+function figures(arm: string, outcome: Outcome, plain: Outcome): Figures {
   const { tokens, cost, answers, details, responses, summaries, autoFolds } = outcome;
   return {
     arm,
@@ -59,7 +59,7 @@ function figures(arm: Arm, outcome: Outcome, plain: Outcome): Figures {
   };
 }
 
-function overall(arm: Arm, sessions: Report["sessions"]): Overall {
+function overall(arm: string, sessions: Report["sessions"]): Overall {
   const all = sessions.map(({ arms }) => arms.find((one) => one.arm === arm)!);
   const sum = (count: (one: Figures) => number): number => all.reduce((total, one) => total + count(one), 0);
   const mean = (key: "fewer" | "lower"): number => Math.exp(sum((one) => Math.log(one[key])) / all.length);

@@ -1,12 +1,14 @@
 import assert from "node:assert/strict";
 import { spawnSync } from "node:child_process";
-import { readFileSync } from "node:fs";
-import { join } from "node:path";
+import { chmodSync, readFileSync } from "node:fs";
+import { delimiter, dirname, join } from "node:path";
 import { test } from "node:test";
 import { generateSession, link, sessionFile } from "../../bench/generate.ts";
+import { nameOf, PLAIN, PLEAT } from "../../bench/replay/arms.ts";
 import { playNatively } from "../../bench/replay/native.ts";
 import { play } from "../../bench/replay/play.ts";
 import { toRecording } from "../../bench/replay/recording.ts";
+import { tradeoff } from "../../bench/replay/tradeoff.ts";
 import { flatten } from "../rig/blocks.ts";
 import { PromptCache } from "../rig/cache.ts";
 import { PACKAGE } from "../rig/home.ts";
@@ -29,36 +31,106 @@ test("the cache model: writes, reads, the look-back and the life", () => {
   assert.equal(cache.bill(request(41, "1h"), 600_000).cost, 2 * 41 * 1100, "after five minutes");
 });
 
-test("an edit of text that has left the view is counted, made and billed as a re-read", async () => {
+/** A PATH whose `cliff` is this shell script. */
+function pathWithCliff(home, script) {
+  const file = home.write("bin/cliff", `#!/bin/sh\n${script}\n`);
+  chmodSync(file, 0o755);
+  return `${dirname(file)}${delimiter}${process.env.PATH}`;
+}
+
+const STAND_IN = `exec "${process.execPath}" "${join(PACKAGE, "tests/rig/stand-in-cliff.ts")}" "$@"`;
+
+test("a peer is judged by what it passes on, and an edit of text that it dropped is billed a re-read", async (t) => {
+  const { home } = await place(t);
   const turn = (n, name, args, text) => [
     { role: "assistant", content: [{ type: "toolCall", id: `c${n}`, name, arguments: args }] },
     { role: "toolResult", toolCallId: `c${n}`, content: [{ type: "text", text }] },
   ];
-  const edits = [{ oldText: "the old line", newText: "new" }];
+  const edits = [{ oldText: "the old_line", newText: "new" }];
   const messages = [
     { role: "user", content: "Go." },
-    ...turn(0, "read", { path: "a" }, `the old line\n${log("file")}`),
+    ...turn(0, "read", { path: "a" }, `the old_line\n${log("file")}`),
     ...Array.from({ length: 12 }, (_, n) => turn(n + 1, "bash", { command: "ls" }, "output")).flat(),
     ...turn(20, "edit", { path: "a", edits }, "edited"),
     { role: "assistant", content: [{ type: "text", text: "Done." }] },
   ];
-  const recording = toRecording(link(messages.map((message) => ({ type: "message", message }))));
-  const [plain, blanked] = [
-    await play(recording, "plain pi", { window: 200_000 }),
-    await play(recording, "blank old results", { window: 200_000 }),
-  ];
+  home.write("s.jsonl", sessionFile(link(messages.map((message) => ({ type: "message", message }))), "/gone"));
+  const env = { PATH: pathWithCliff(home, STAND_IN), CLIFF_SHADOW: "1" };
+  const args = ["s.jsonl", "--json", "--cliff=100,900000", "--keep=less", "--tradeoff=tradeoff.svg"];
+  const { status, stdout, stderr } = replayWith(env, home, ...args);
+  assert.equal(status, 0, stderr);
+
+  const [{ overall }] = JSON.parse(stdout);
   assert.deepEqual(
-    [plain.edits, plain.rereads, blanked.rereads, blanked.sizes.length - plain.sizes.length],
-    [1, 0, 1, 1],
+    overall.map(({ arm }) => arm),
+    ["plain pi", "pi-pleat", "pi-pleat, keep less", "CliffCompaction, 0.1k", "CliffCompaction, 900k"],
   );
-  assert.ok(blanked.sizes.at(-1) > blanked.sizes.at(-3) + 2000);
+  const [plain, , , dropping, idle] = overall;
+  assert.deepEqual({ ...idle, arm: plain.arm }, plain);
+  assert.deepEqual([plain.rereads, plain.details.lost], [{ lost: 0, of: 1 }, 0]);
+  assert.deepEqual([dropping.rereads, dropping.details.lost, dropping.rejected], [{ lost: 1, of: 1 }, 1, 0]);
+  assert.ok(dropping.tokens < plain.tokens);
+
+  const read = (file) => readFileSync(join(home.cwd, file), "utf8");
+  const lines = [...read("replay-out/context.svg").matchAll(/points="(.*?)"/g)].map(([, line]) => line.split(" "));
+  assert.equal(lines[3].length, lines[0].length + 1, "the re-read is a request");
+  const height = (at) => -Number(lines[3].at(at).split(",")[1]);
+  assert.ok(height(-2) > height(-3), "which brings the file back");
+  assert.match(read("tradeoff.svg"), />keep less<[^]*>0\.1k<[^]*>900k</);
+});
+
+test("a peer that is missing or does not start is named, as is a wrong list", async (t) => {
+  const { home } = await place(t);
+  home.write("s.jsonl", sessionFile(generateSession(20), "/gone"));
+  const refusal = (PATH, ...args) => {
+    const { status, stderr } = replayWith({ PATH }, home, "s.jsonl", ...args);
+    assert.equal(status, 2);
+    return stderr;
+  };
+  const install = /pipx install cliffcompaction==0\.1\.0/;
+  assert.match(refusal(home.cwd, "--cliff=45000"), install);
+  assert.match(refusal(pathWithCliff(home, "echo another program"), "--cliff=45000"), install);
+  const broken = pathWithCliff(home, "echo cliffcompaction 0.1.0; echo no uvicorn >&2; exit 1");
+  assert.match(refusal(broken, "--cliff=45000"), /CliffCompaction did not start: no uvicorn/);
+  assert.match(refusal(home.cwd, "--cliff=45k"), /--cliff takes a whole number/);
+  assert.match(refusal(home.cwd, "--keep=less,most"), /--keep takes .* not "most"/);
+  assert.match(refusal(home.cwd, "--keep=less", "--native"), /leave out --native/);
+});
+
+test("the trade-off chart places each arm by its figures, and joins each kind in the order of its settings", () => {
+  const rows = [
+    { arm: PLAIN, lost: 0, lower: 1 },
+    { arm: PLEAT, lost: 4, lower: 2 },
+    { arm: { kind: "pleat", keep: "less" }, lost: 6, lower: 2.5 },
+    { arm: { kind: "pleat", keep: "more" }, lost: 2, lower: 1.25 },
+    { arm: { kind: "cliff", threshold: 70_000 }, lost: 8, lower: 1.25 },
+    { arm: { kind: "cliff", threshold: 30_000 }, lost: 10, lower: 2 },
+  ];
+  const overall = rows.map(({ arm, lost, lower }) => ({ arm: nameOf(arm), lower, details: { lost, of: 100 } }));
+  const arms = rows.map(({ arm }) => arm);
+  const svg = tradeoff({ title: "200k window", sessions: [{}, {}], overall }, arms);
+
+  // Read back as a reader would, against the axes' labels.
+  const column = (label) => Number(svg.match(`x="(\\d+)" y="\\d+" dy="20"[^>]*>${label}<`)[1]);
+  const row = (label) => Number(svg.match(`y="(\\d+)" dy="4" text-anchor="end">${label}<`)[1]);
+  const figures = (point) => {
+    const [x, y] = point.split(",");
+    const lost = (10 * (x - column("0%"))) / (column("10%") - column("0%"));
+    const cost = (100 * (row("0%") - y)) / (row("0%") - row("100%"));
+    return `${Math.round(lost)} at ${Math.round(cost)}`;
+  };
+  assert.deepEqual(
+    [...svg.matchAll(/points="(.*?)"/g)].map(([, line]) => line.split(" ").map(figures)),
+    [["0 at 100"], ["6 at 40", "4 at 50", "2 at 80"], ["10 at 50", "8 at 80"]],
+  );
+  assert.match(svg, /2 sessions[^]*>plain pi<[^]*>default<[^]*>keep less<[^]*>keep more<[^]*>70k<[^]*>30k</);
 });
 
 test("on a generated session auto-fold saves, re-reads before at most 5% of edits, and is never rejected", async () => {
   const recording = toRecording(generateSession(700));
   const [plain, ours] = [
-    await play(recording, "plain pi", { window: 200_000 }),
-    await play(recording, "pi-pleat", { window: 200_000 }),
+    await play(recording, PLAIN, { window: 200_000 }),
+    await play(recording, PLEAT, { window: 200_000 }),
   ];
   assert.deepEqual(ours.rejected, []);
   assert.ok(
@@ -77,14 +149,16 @@ test("the command takes a folder with an old format in it, changes nothing, and 
   home.write("in/broken.jsonl", "not json");
   const before = readFileSync(file);
   const { status, stdout, stderr } = replay(home, "in");
-  assert.match(stdout, /old <one> +\| plain pi[^]*blank old results[^]*pi-pleat/);
+  assert.match(stdout, /old <one> +\| plain pi[^]*pi-pleat/);
   assert.match(stderr, /Skipping .*broken\.jsonl: pi cannot open it as a session/);
   assert.match(readFileSync(join(home.cwd, "replay-out/context.svg"), "utf8"), /old &#60;one&#62;[^]*<polyline/);
   assert.deepEqual([status, readFileSync(file)], [1, before]);
 });
 
-function replay(home, ...args) {
-  const env = { ...process.env, INIT_CWD: home.cwd };
+const replay = (home, ...args) => replayWith({}, home, ...args);
+
+function replayWith(variables, home, ...args) {
+  const env = { ...process.env, ...variables, INIT_CWD: home.cwd };
   return spawnSync(process.execPath, [join(PACKAGE, "bench/replay/main.ts"), ...args], { env, encoding: "utf8" });
 }
 
@@ -113,19 +187,19 @@ for (const { name, entries, conditions, compacts } of AGREEMENTS) {
   test(`the native replay is within 3% of the one through pi ${name}`, async (t) => {
     const { home } = await place(t);
     const [[native]] = playNatively([home.write("session.jsonl", sessionFile(entries, "/gone"))], [conditions]);
-    for (const arm of ["plain pi", "pi-pleat"]) {
-      const [model, real] = [native.get(arm), await play(toRecording(entries), arm, conditions)];
+    for (const arm of [PLAIN, PLEAT]) {
+      const [model, real] = [native.get(nameOf(arm)), await play(toRecording(entries), arm, conditions)];
       for (const figure of ["tokens", "cost"])
         assert.ok(
           Math.abs(model[figure] / real[figure] - 1) <= 0.03,
-          `${arm}, ${figure}: ${model[figure]}, ${real[figure]}`,
+          `${arm.kind}, ${figure}: ${model[figure]}, ${real[figure]}`,
         );
       for (const loss of ["answers", "details"]) {
         assert.equal(model[loss].of, real[loss].of);
-        assert.ok(Math.abs(model[loss].lost - real[loss].lost) <= 0.01 * real[loss].of, `${arm}, ${loss}`);
+        assert.ok(Math.abs(model[loss].lost - real[loss].lost) <= 0.01 * real[loss].of, `${arm.kind}, ${loss}`);
       }
       for (const count of ["responses", "edits", "rereads", "summaries", "autoFolds", "rejected"])
-        assert.deepEqual(model[count], real[count], `${arm}, ${count}`);
+        assert.deepEqual(model[count], real[count], `${arm.kind}, ${count}`);
     }
     assert.equal(native.get("plain pi").summaries > 0, compacts);
     assert.ok(native.get("pi-pleat").autoFolds > 0);
