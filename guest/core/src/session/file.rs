@@ -43,7 +43,10 @@ impl fmt::Display for FileError {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         match self {
             Self::Empty => write!(f, "it is empty"),
-            Self::NoHeader => write!(f, "it is not a pi session, as it does not begin with a session header in UTF-8"),
+            Self::NoHeader => write!(
+                f,
+                "it is not a pi session, as it does not begin with a session header in UTF-8"
+            ),
             Self::UnknownFormat(format) => write!(
                 f,
                 "it has session format {format}, and only 1 to {NEWEST_FORMAT} can be read"

@@ -113,11 +113,7 @@ fn run() -> Result<()> {
 
 fn load(source: &Source) -> Result<Session> {
     let recording = Recording::new(SessionFile::parse(&fs::read(&source.file)?)?.moves());
-    let examples = examples(
-        &recording,
-        &Arm::pleat(eager()),
-        &Conditions::default(),
-    )?;
+    let examples = examples(&recording, &Arm::pleat(eager()), &Conditions::default())?;
     Ok(Session {
         repository: source.repository.clone(),
         recording,
@@ -127,7 +123,16 @@ fn load(source: &Source) -> Result<Session> {
 
 /// Folds far more often than pays, so that the examples come from every phase of the work.
 fn eager() -> Tuning {
-    Tuning { least_saving: 2500, short_session_tokens: 0, first_horizon: 200.0, least_horizon: 200.0, most_horizon: 200.0, plan_life: 0, least_worth: 0.3, ..Tuning::default() }
+    Tuning {
+        least_saving: 2500,
+        short_session_tokens: 0,
+        first_horizon: 200.0,
+        least_horizon: 200.0,
+        most_horizon: 200.0,
+        plan_life: 0,
+        least_worth: 0.3,
+        ..Tuning::default()
+    }
 }
 
 fn fit(sessions: &[Session], left_out: Option<&str>) -> NeedModel {

@@ -20,7 +20,7 @@ fn age(uses: Uses) -> f32 {
     log(uses.age.unwrap_or(NEVER).min(NEVER) as f32)
 }
 
-pub fn of_detail(evidence: &Evidence, detail: &str) -> [Feature; 24] {
+pub fn of_detail(evidence: &Evidence, detail: &str) -> [Feature; 33] {
     let usage = &evidence.usage;
     let used = &usage.details[detail];
     let last_seen = used
@@ -31,6 +31,7 @@ pub fn of_detail(evidence: &Evidence, detail: &str) -> [Feature; 24] {
         .min()
         .unwrap_or(NEVER);
     let named_file = usage.file(detail).map_or(0.0, |file| file.touched.heat);
+    let is_unused = usage.changes.age.is_none_or(|changed| changed > last_seen);
     let has_letter = detail.contains(|c: char| c.is_ascii_alphabetic());
     [
         ("base", 1.0),
@@ -43,6 +44,21 @@ pub fn of_detail(evidence: &Evidence, detail: &str) -> [Feature; 24] {
         ("results that show it", log(used.shown.count as f32)),
         ("age since last seen", log(last_seen as f32)),
         ("seen since the prompt", flag(last_seen <= usage.prompt_age)),
+        ("nothing was written since it was seen", flag(is_unused)),
+        (
+            "that, and seen since the prompt",
+            flag(is_unused && last_seen <= usage.prompt_age),
+        ),
+        ("age of the last change to a file", age(usage.changes)),
+        ("thought of lately", log(used.thought.heat)),
+        ("times it stands in old text", log(used.occurrences as f32)),
+        ("is declared", flag(used.is_declared)),
+        ("in a document", flag(used.in_document)),
+        ("has an underscore", flag(detail.contains('_'))),
+        (
+            "has a capital inside",
+            flag(detail.bytes().skip(1).any(|byte| byte.is_ascii_uppercase())),
+        ),
         ("in a prompt", flag(used.in_prompt)),
         ("in a file", flag(used.in_file)),
         ("in other output", flag(used.in_output)),
@@ -66,7 +82,7 @@ pub fn of_detail(evidence: &Evidence, detail: &str) -> [Feature; 24] {
     ]
 }
 
-pub fn of_passage(evidence: &Evidence, passage: &Passage) -> [Feature; 19] {
+pub fn of_passage(evidence: &Evidence, passage: &Passage) -> [Feature; 22] {
     let usage = &evidence.usage;
     let quote = &passage.quote;
     let exchange = evidence.snapshot.exchange(passage.shown_by);
@@ -87,6 +103,19 @@ pub fn of_passage(evidence: &Evidence, passage: &Passage) -> [Feature; 19] {
         ("its size", log(quote.text.len() as f32 / 100.0)),
         ("its age", log(stamps_since as f32)),
         ("its details were written lately", log(written)),
+        (
+            "its details were thought of lately",
+            log(uses().map(|used| used.thought.heat.min(1.0)).sum()),
+        ),
+        (
+            "its file was read and not edited since",
+            flag(
+                file.read
+                    .age
+                    .is_some_and(|read| file.edited.age.is_none_or(|edited| edited > read)),
+            ),
+        ),
+        ("age of the last change to a file", age(usage.changes)),
         ("share of them", written / (1 + uses().count()) as f32),
         ("one was said to the user lately", log(said)),
         ("size of its file", log(file.bytes as f32 / 1000.0)),

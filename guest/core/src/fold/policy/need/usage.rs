@@ -4,6 +4,7 @@ use hashbrown::{HashMap, HashSet};
 
 use super::with_parts;
 use crate::fold::policy::details::details;
+use crate::fold::policy::instructions;
 use crate::fold::policy::passages::Passage;
 use crate::fold::policy::snapshot::{Exchange, Item, Snapshot};
 use crate::session::Action;
@@ -12,6 +13,21 @@ use crate::session::Action;
 const HALF_AGE: f32 = 8.0;
 /// An edit this soon after a read of its file did not rely on older text.
 const FRESH_AGE: u32 = 4;
+
+const DECLARING: [&str; 12] = [
+    "export",
+    "pub",
+    "public",
+    "func",
+    "function",
+    "fn",
+    "def",
+    "class",
+    "type",
+    "interface",
+    "struct",
+    "import",
+];
 
 /// The responses in which something happened.
 #[derive(Clone, Copy, Default)]
@@ -46,6 +62,13 @@ pub struct DetailUse {
     pub shown: Uses,
     /// As a part of a longer detail, in the agent's or the user's text.
     pub echoed: Uses,
+    /// In its reasoning.
+    pub thought: Uses,
+    /// How often it stands in the passages.
+    pub occurrences: u32,
+    /// A line of a file declares it.
+    pub is_declared: bool,
+    pub in_document: bool,
     pub in_prompt: bool,
     pub in_file: bool,
     pub in_output: bool,
@@ -76,12 +99,20 @@ pub struct Usage<'a> {
     pub edits: Uses,
     /// Those that came straight after a read of their file.
     pub fresh_edits: Uses,
+    /// Of any kind, to any file.
+    pub changes: Uses,
     /// Of the latest prompt.
     pub prompt_age: u32,
 }
 
 fn file_name(path: &str) -> &str {
     path.rsplit('/').next().unwrap_or(path)
+}
+
+/// The first name on a line that begins as declarations do in common languages.
+fn declared_in(line: &str) -> Option<&str> {
+    let first = line.split_whitespace().next()?;
+    DECLARING.contains(&first).then(|| details(line).next())?
 }
 
 impl<'a> Usage<'a> {
@@ -115,6 +146,14 @@ impl<'a> Usage<'a> {
         if item.is_prompt() {
             self.prompt_age = item.age;
         }
+        for detail in details(&item.thoughts) {
+            if let Some(file) = self.files.get_mut(file_name(detail)) {
+                file.mentioned.add(item.age);
+            }
+            if let Some(used) = self.details.get_mut(detail) {
+                used.thought.add(item.age);
+            }
+        }
         for detail in details(&item.text) {
             if let Some(file) = self.files.get_mut(file_name(detail)) {
                 file.mentioned.add(item.age);
@@ -145,6 +184,9 @@ impl<'a> Usage<'a> {
         for touch in &exchange.touches {
             let file = self.files.entry(file_name(&touch.path)).or_default();
             file.touched.add(age);
+            if touch.action.written().is_some() {
+                self.changes.add(age);
+            }
             match touch.action {
                 Action::Read { .. } => file.read.add(age),
                 Action::Write(_) => file.edited.add(age),
@@ -198,6 +240,12 @@ impl<'a> Usage<'a> {
 
     fn add_passage(&mut self, passage: &Passage) {
         let quote = &passage.quote;
+        let is_document = quote.file.as_deref().is_some_and(instructions::is_document);
+        for declared in quote.text.lines().filter_map(declared_in) {
+            if let Some(used) = self.details.get_mut(declared) {
+                used.is_declared = true;
+            }
+        }
         let mut heat = 0.0;
         if let Some(file) = quote
             .file
@@ -210,6 +258,8 @@ impl<'a> Usage<'a> {
         for detail in details(&quote.text) {
             if let Some(used) = self.details.get_mut(detail) {
                 used.file_heat = used.file_heat.max(heat);
+                used.occurrences += 1;
+                used.in_document |= is_document;
                 used.in_file |= quote.file.is_some();
                 used.in_output |= quote.file.is_none();
             }
