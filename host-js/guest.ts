@@ -11,7 +11,7 @@ import type {
 import { instantiate } from "./component.ts";
 import { pack } from "./pack.ts";
 import { applyPatches, toKey } from "./patches.ts";
-import { moveAnchor } from "./payload.ts";
+import { addBreakpoints, moveAnchor } from "./payload.ts";
 import { Pipeline } from "./pipeline.ts";
 import { workspacePort } from "./ports/disk.ts";
 import { gitPort } from "./ports/git.ts";
@@ -157,6 +157,7 @@ export class Guest {
 
   #anchor(payload: unknown, stamp: number | undefined): void {
     moveAnchor(payload, (outline) => this.call((root) => root.hooks.placeAnchor(outline, stamp)));
+    addBreakpoints(payload, (outline, model) => this.call((root) => root.hooks.placeBreakpoints(outline, model)));
   }
 
   #start({ ctx, rows, files }: OpenSession): { root: Root; work: Work } {
@@ -175,7 +176,7 @@ export class Guest {
       }),
       tools: this.#toolbox.port(work),
       storage: files.port,
-      user: userPort(pi, notify, () => this.#redrawSoon(ctx)),
+      user: userPort(pi, ctx, notify, () => this.#redrawSoon(ctx)),
       waiting: work.port,
     };
     const root = instantiate(ports, (text) => (this.#stderr += text));

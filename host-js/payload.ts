@@ -1,5 +1,5 @@
 // Lists the blocks of an Anthropic, Bedrock or Chat Completions payload for the guest, and moves a
-// cache breakpoint where it says. Any other payload has no breakpoints, and is left alone.
+// cache breakpoint where it says. A Responses payload gets breakpoints of its own kind. Any other is left alone.
 
 import { pack } from "./pack.ts";
 import type { Hooks } from "./wit.ts";
@@ -12,6 +12,7 @@ interface Block {
   tool_calls?: Block[];
   cache_control?: object;
   cachePoint?: object;
+  prompt_cache_breakpoint?: object;
 }
 
 /** A block, and the list that it is in. A message whose content is a plain string is its own block. */
@@ -54,6 +55,19 @@ export function moveAnchor(payload: unknown, choose: (outline: Uint8Array) => Ho
   if (!last.block.cache_control) list.splice(list.indexOf(block) + 1, 0, { cachePoint: last.marker });
   else if (block.role) block.content = [{ type: "text", text: block.content, cache_control: last.marker } as Block];
   else block.cache_control = last.marker;
+}
+
+export function addBreakpoints(
+  payload: unknown,
+  choose: (outline: Uint8Array, modelId: string) => Iterable<number> | undefined,
+): void {
+  const { input, model, max_output_tokens, prompt_cache_options } = (payload ?? {}) as Record<string, unknown>;
+  if (!isObjects(input) || typeof model !== "string") return;
+  // pi leaves the cap out for a ChatGPT token, which refuses cache fields too, and turns caching off by the mode.
+  if (max_output_tokens === undefined || (prompt_cache_options as { mode?: string })?.mode === "explicit") return;
+  const blocks = input.flatMap(({ role, content }) => (role === "user" && isObjects(content) ? content : []));
+  const outline = blocks.map((block) => ["user", Boolean(block.prompt_cache_breakpoint), tail(block)]);
+  for (const at of choose(pack(outline), model) ?? []) blocks[at]!.prompt_cache_breakpoint = { mode: "explicit" };
 }
 
 function isObjects(list: unknown): list is Block[] {

@@ -6,6 +6,7 @@ import {
   getPromptCacheTtlMs,
   isRetryableAssistantError,
   type Message,
+  type OpenAIResponsesCompat,
   PI_ATTRIBUTION,
 } from "@earendil-works/pi-ai";
 import {
@@ -17,7 +18,7 @@ import {
 } from "@earendil-works/pi-coding-agent";
 import { pack } from "../pack.ts";
 import type { SideHooks } from "../pipeline.ts";
-import { answeringModel } from "../routing.ts";
+import { type Answering, answeringModel } from "../routing.ts";
 import type { Model, PortError } from "../wit.ts";
 import type { Work } from "./waiting.ts";
 
@@ -42,8 +43,8 @@ export function modelPort(pi: ExtensionAPI, ctx: ExtensionContext, work: Work, s
         baseUrl: model.baseUrl ?? "",
         window: model.contextWindow,
         prices: model.cost,
-        subscription: ctx.modelRegistry.isUsingOAuth(model),
-        longCache: process.env.PI_CACHE_RETENTION === "long",
+        subscription: isSubscription(ctx, model),
+        longCache: process.env.PI_CACHE_RETENTION === "long" && compat.supportsLongCacheRetention !== false,
         cacheLifeMs: getPromptCacheTtlMs(model, {}),
         appendsSystem: Boolean(compat.supportsMidConvoSystemMessages && compat.supportsMidConvoToolChanges),
       };
@@ -83,6 +84,27 @@ export function modelPort(pi: ExtensionAPI, ctx: ExtensionContext, work: Work, s
       });
     },
   };
+}
+
+/** As in pi's footer: some sign-ins are billed by the token, and Kimi's plan has an API key. */
+function isSubscription({ modelRegistry }: ExtensionContext, model: Answering["model"]): boolean {
+  const signsInToPlan = modelRegistry.getProvider(model.provider)?.auth.oauth?.isSubscription === true;
+  return model.provider === "kimi-coding" || (signsInToPlan && modelRegistry.isUsingOAuth(model));
+}
+
+/** What `model-info` has no field for. It travels with the settings. */
+export function modelTerms(ctx: ExtensionContext): object | undefined {
+  const model = answeringModel(ctx)?.model;
+  // A router may send the next request elsewhere, so this one is the selected model's own.
+  const selected = ctx.model?.compat as OpenAIResponsesCompat | undefined;
+  return (
+    model && {
+      api: model.api,
+      output: model.cost.output,
+      tiers: model.cost.tiers,
+      exactBreakpoints: selected?.supportsExplicitPromptCacheMode,
+    }
+  );
 }
 
 /** Hidden tool declarations and a forced prompt are in pi's requests, but not in its log. */

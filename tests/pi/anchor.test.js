@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
+import { SERVICES } from "../rig/services.ts";
 import { fold, handleIn, log, logs, run, world } from "./kit.js";
 
 const marked = (w) => w.provider.last.blocks.filter((block) => block.value.cache_control);
@@ -91,5 +92,27 @@ test("Bedrock gets a cache point, and an unknown payload goes through untouched"
 
   for (const odd of [{ input: [] }, { messages: [null, 7, { content: [null, "x"] }] }, "text"]) {
     assert.deepEqual(await emit(structuredClone(odd)), odd);
+  }
+});
+
+const explicit = ({ body }) =>
+  body.input
+    .flatMap((item) => (Array.isArray(item.content) ? item.content : []))
+    .filter((block) => block.prompt_cache_breakpoint?.mode === "explicit")
+    .map((block) => block.text);
+
+test("GPT-5.6 and later get breakpoints on prompts, and the request after a fold has one that was written", async (t) => {
+  const w = await world(t, { service: SERVICES.openai, settings: { episodes: { autoFold: false } } });
+  await w.prompt("Go.", run("a"));
+  await w.prompt("More.", run(log("b")), fold("t4"));
+  assert.deepEqual(w.provider.requests.slice(1).map(explicit), [["[t1]"], ...Array(3).fill(["[t1]", "[t3]"])]);
+});
+
+test("routes and models that refuse explicit breakpoints get none", async (t) => {
+  const older = { ...SERVICES.openai, catalogue: { provider: "openai", id: "gpt-5.5" } };
+  for (const service of [older, SERVICES.azure, SERVICES.codex]) {
+    const w = await world(t, { service });
+    await w.prompt("Go.", run("a"));
+    assert.deepEqual(explicit(w.provider.last), []);
   }
 });

@@ -83,6 +83,12 @@ impl wit::Guest for Component {
         })
     }
 
+    fn place_breakpoints(outline: Vec<u8>, model_id: String) -> Vec<u32> {
+        OutlineBlock::unpack(&outline)
+            .map(|outline| with(|pleat| pleat.place_breakpoints(&outline, &model_id)))
+            .unwrap_or_default()
+    }
+
     fn response_ends(has_thinking: bool) -> bool {
         with(|pleat| pleat.response_ends(has_thinking))
     }

@@ -115,6 +115,7 @@ impl From<model::ModelInfo> for ModelInfo {
                 cache_write,
             },
             subscription: model.subscription,
+            terms: Default::default(),
             long_cache: model.long_cache,
             cache_life_ms: model.cache_life_ms,
             appends_system: model.appends_system,

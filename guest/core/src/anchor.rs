@@ -19,6 +19,35 @@ pub struct Anchor {
     target: Option<Stamp>,
 }
 
+/// For a cache that is matched only at a request's own breakpoints, as OpenAI's is from GPT-5.6 on.
+///
+/// Three are written: the first prompt, where the last fold began, and where the next will. Only
+/// prompts are marked, since a tool's output would have to change its form to take a mark.
+pub fn exact_breakpoints(branch: &Branch, outline: &Outline) -> Vec<u32> {
+    let mut folds = branch
+        .threads()
+        .iter()
+        .rev()
+        .filter(|thread| thread.is_fold() && !thread.unfolded);
+    let prompts = || {
+        (0..outline.len()).filter(|&at| outline[at].role == "user" && stamp_of(outline, at).is_some())
+    };
+    let prompt_by = |stamp: Stamp| prompts().rfind(|&at| stamp_of(outline, at) <= Some(stamp));
+    let last_start = folds.nth(1).and_then(|earlier| earlier.settled);
+    let mut blocks: Vec<u32> = [
+        prompts().next(),
+        last_start.and_then(prompt_by),
+        target(branch).and_then(prompt_by),
+    ]
+    .into_iter()
+    .flatten()
+    .map(|at| at as u32)
+    .collect();
+    blocks.sort_unstable();
+    blocks.dedup();
+    blocks
+}
+
 impl Anchor {
     pub fn place(&mut self, branch: &Branch, outline: &Outline) -> Option<AnchorMove> {
         let target = target(branch)?;

@@ -38,6 +38,7 @@ mod wording;
 
 mod anchor;
 mod archive;
+mod cache;
 pub mod conversation;
 mod cues;
 mod disk;
@@ -56,6 +57,7 @@ mod recall;
 mod reply;
 mod rollover;
 mod runtime;
+mod savings;
 mod session;
 mod settings;
 mod text;

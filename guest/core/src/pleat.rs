@@ -92,6 +92,12 @@ impl Pleat {
         self.enter(|engine| engine.place_anchor(outline, side_anchor.map(Stamp)))
     }
 
+    /// Optional, in place of that for a payload of OpenAI's Responses API to the model `model_id`:
+    /// the blocks that get an explicit breakpoint.
+    pub fn place_breakpoints(&self, outline: &[OutlineBlock], model_id: &str) -> Vec<u32> {
+        self.enter(|engine| engine.place_breakpoints(outline, model_id))
+    }
+
     /// A response is complete, and about to be stored. True asks for [`Self::turn_ends`].
     pub fn response_ends(&self, has_thinking: bool) -> bool {
         self.enter(|engine| engine.response_ends(has_thinking))

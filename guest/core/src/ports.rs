@@ -149,6 +149,37 @@ pub struct ModelInfo {
     pub cache_life_ms: Option<u32>,
     /// A changed system prompt is appended, instead of rewriting the head of the request.
     pub appends_system: bool,
+    /// What else its catalogue entry says.
+    pub terms: Terms,
+}
+
+/// The finer points of a model's billing. A host may also give them as `answeringModel` in
+/// [`User::settings`].
+#[derive(Clone, Debug, Default, PartialEq, serde::Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Terms {
+    /// pi's name for the protocol; empty if unknown.
+    pub api: String,
+    /// Dollars per million tokens of output.
+    pub output: f64,
+    /// Other prices for large requests.
+    pub tiers: Vec<Tier>,
+    /// Its cache is matched only at breakpoints, and a request may add some.
+    pub exact_breakpoints: bool,
+}
+
+/// Dollars per million tokens, for the whole of a request that is larger than a threshold.
+#[derive(Clone, Copy, Debug, Default, PartialEq, serde::Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Tier {
+    /// The threshold.
+    pub input_tokens_above: f64,
+    /// For plain input.
+    pub input: f64,
+    /// For input that is read from the cache.
+    pub cache_read: f64,
+    /// For input that is written to it.
+    pub cache_write: f64,
 }
 
 /// The selected model, and side requests to it.

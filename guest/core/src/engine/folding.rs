@@ -4,12 +4,8 @@ use super::{Engine, Setup};
 use crate::archive::ThreadKind;
 use crate::fold::auto::{Situation, Verdict};
 use crate::fold::policy::Pressure;
-use crate::ports::{Level, ModelInfo};
-use crate::{text, toolbox, wording};
-
-/// pi keeps an idle cache warm for this long, and one whose life is unknown is given an hour.
-const WARMED_MS: f64 = 30.0 * 60_000.0;
-const UNKNOWN_CACHE_LIFE_MS: u32 = 60 * 60_000;
+use crate::ports::Level;
+use crate::{anchor, cache, text, toolbox, wording};
 
 impl Engine {
     /// None if auto-fold is off, or has no model to work for.
@@ -19,17 +15,15 @@ impl Engine {
             model,
             settings: &setup.settings,
             inherited: 0,
-            cache_is_cold: self.is_cache_cold(model),
+            cache_is_cold: self.is_cache_cold(),
         })
     }
 
-    fn is_cache_cold(&self, model: &ModelInfo) -> bool {
-        let branch = self.archive.active();
-        let answered = branch
-            .last_response()
-            .and_then(|at| branch.log().time(branch[at].row()));
-        let life = f64::from(model.cache_life_ms.unwrap_or(UNKNOWN_CACHE_LIFE_MS));
-        answered.is_some_and(|then| self.runtime.host.now() - then > life + WARMED_MS)
+    /// The model is asked for anew, since the user may have changed it within the run.
+    fn is_cache_cold(&self) -> bool {
+        let host = &self.runtime.host;
+        host.current()
+            .is_some_and(|model| cache::is_cold(self.archive.active().log(), &model, host.now()))
     }
 
     /// pi decides to compact before it asks us about the next request, so near the limit we look earlier.
@@ -41,6 +35,17 @@ impl Engine {
         let mut gauge = situation.gauge(&mut self.archive.active_mut());
         gauge.context += text::tokens(arriving_bytes);
         gauge.pressure(self.auto_fold.borrow().tuning()) == Pressure::Filling
+    }
+
+    pub fn place_breakpoints(&self, outline: &anchor::Outline, model_id: &str) -> Vec<u32> {
+        // Read anew, since the model may have changed within the run, and any other refuses them.
+        let takes_them = Setup::read(&self.runtime).model.is_some_and(|model| {
+            model.id == model_id && model.terms.exact_breakpoints && !model.subscription
+        });
+        if !takes_them {
+            return Vec::new();
+        }
+        anchor::exact_breakpoints(&self.archive.active(), outline)
     }
 
     pub(super) fn may_auto_fold(&self) -> bool {

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use crate::ports::ModelInfo;
+use crate::ports::{ModelInfo, Terms};
 use crate::runtime::Runtime;
 use crate::settings::Settings;
 use crate::{toolbox, wording};
@@ -33,17 +33,36 @@ pub fn declare_tools(runtime: &Runtime) {
     }
 }
 
+/// The host's model, with the terms that came along with its settings.
+fn current_model(runtime: &Runtime, packed_settings: &[u8]) -> Option<ModelInfo> {
+    #[derive(serde::Deserialize)]
+    #[serde(rename_all = "camelCase")]
+    struct Sent {
+        answering_model: Option<Terms>,
+    }
+    let mut model = runtime.host.current()?;
+    if packed_settings.is_empty() {
+        return Some(model);
+    }
+    match rmp_serde::from_slice::<Sent>(packed_settings) {
+        Ok(sent) => model.terms = sent.answering_model.unwrap_or(model.terms),
+        Err(cause) => runtime.warn_once(say!("settings-unreadable", cause)),
+    }
+    Some(model)
+}
+
 impl Setup {
     pub fn read(runtime: &Runtime) -> Self {
         let host = &*runtime.host;
-        let (settings, complaints) = Settings::unpack(&host.settings());
+        let packed = host.settings();
+        let (settings, complaints) = Settings::unpack(&packed);
         for complaint in complaints {
             runtime.warn_once(complaint);
         }
         Self {
             settings: settings.into(),
             offered: toolbox::offered(host, &TOOLS),
-            model: host.current(),
+            model: current_model(runtime, &packed),
         }
     }
 

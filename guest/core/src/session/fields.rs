@@ -9,11 +9,6 @@ use crate::ports::Row;
 const BRANCH_SUMMARY: &str = "branchSummary";
 
 impl Log {
-    /// When a message was made, in milliseconds since 1970.
-    pub fn time(&self, row: Row) -> Option<f64> {
-        self.one(row, "/message/timestamp")
-    }
-
     pub fn error_message(&self, row: Row) -> Option<String> {
         self.one(row, "/message/errorMessage")
     }
@@ -28,14 +23,6 @@ impl Log {
         self.each(results, "/message/toolCallId")
             .into_iter()
             .flatten()
-            .collect()
-    }
-
-    /// The provider's count of the context with each response in it; 0 where it gave none.
-    pub fn reported_tokens(&self, responses: &[Row]) -> Vec<u32> {
-        self.each(responses, "/message/usage/totalTokens")
-            .into_iter()
-            .map(Option::unwrap_or_default)
             .collect()
     }
 

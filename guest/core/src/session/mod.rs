@@ -5,6 +5,7 @@
 
 mod address;
 mod attachments;
+mod billing;
 mod body;
 mod content;
 mod fields;
@@ -26,6 +27,7 @@ mod usage;
 
 pub use address::{Handle, Stamp};
 pub use attachments::Attachments;
+pub use billing::{Billed, Served};
 pub use body::{Block, Body, Call, unpack_nested_calls};
 pub use content::Content;
 pub use fields::identity;

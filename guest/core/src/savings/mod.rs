@@ -1,0 +1,63 @@
+//! What a branch would have cost in plain pi, less what it did cost.
+//!
+//! Each response records what was sent and paid, so only plain pi's side is modelled.
+
+mod plain;
+mod requests;
+
+use crate::archive::Branch;
+use crate::fold::policy::Prices;
+use crate::ports::ModelInfo;
+use crate::session::Billed;
+use plain::{PlainPi, SUMMARY_TOKENS};
+
+const MILLION: f64 = 1e6;
+
+/// Negative where plain pi would have been cheaper.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Savings {
+    /// Of input.
+    pub tokens: i64,
+    /// None on a subscription, or without prices.
+    pub dollars: Option<f64>,
+}
+
+/// `usable` is the context size at which pi compacts.
+pub fn estimate(branch: &Branch, model: &ModelInfo, usable: u32) -> Savings {
+    let prices = Prices::of(model);
+    let list_price = model.prices.input / MILLION;
+    let mut plain = PlainPi::new(requests::prompt_tokens(branch), usable.into());
+    let (mut tokens, mut dollars) = (0.0, 0.0);
+    for request in requests::since_installed(branch, model) {
+        let ours = request.served.billed;
+        // The recorded cost also holds for a model that is no longer selected.
+        let unit_price = if ours.dollars_for_sent() > 0.0 && cost(&prices, &ours) > 0.0 {
+            ours.dollars_for_sent() / cost(&prices, &ours)
+        } else if request.served.may_be_by(model) {
+            list_price
+        } else {
+            0.0
+        };
+        let step = plain.follow(&request);
+        if let Some(summarised) = step.summarised {
+            tokens += summarised;
+            dollars += summarised * prices.rates(summarised).input * unit_price
+                + SUMMARY_TOKENS * model.terms.output / MILLION;
+        }
+        tokens += step.billed.sent() - ours.sent();
+        dollars += (cost(&prices, &step.billed) - cost(&prices, &ours)) * unit_price;
+        if request.only_folds {
+            dollars -= ours.cost.output;
+        }
+    }
+    Savings {
+        tokens: tokens as i64,
+        dollars: (!model.subscription && list_price > 0.0).then_some(dollars),
+    }
+}
+
+/// Of what was sent, in tokens of plain input.
+fn cost(prices: &Prices, billed: &Billed) -> f64 {
+    let rates = prices.rates(billed.sent());
+    billed.input * rates.input + billed.cache_read * rates.read + billed.cache_write * rates.write
+}
