@@ -9,6 +9,11 @@ export function tell(ctx: ExtensionContext, level: User.Level, text: string): vo
   else process.stderr.write(`${text}\n`);
 }
 
-export function userPort(pi: ExtensionAPI, ctx: ExtensionContext, notify: typeof User.notify, redraw: () => void): typeof User {
+export function userPort(
+  pi: ExtensionAPI,
+  ctx: ExtensionContext,
+  notify: typeof User.notify,
+  redraw: () => void,
+): typeof User {
   return { settings: () => pack({ ...pi.getSettings(), answeringModel: modelTerms(ctx) }), notify, redraw };
 }

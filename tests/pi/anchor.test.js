@@ -99,9 +99,9 @@ const explicit = ({ body }) =>
   body.input
     .flatMap((item) => (Array.isArray(item.content) ? item.content : []))
     .filter((block) => block.prompt_cache_breakpoint?.mode === "explicit")
-    .map((block) => block.text);
+    .map((block) => block.text.trim());
 
-test("GPT-5.6 and later get breakpoints on prompts, and the request after a fold has one that was written", async (t) => {
+test("GPT-5.6 and later get breakpoints on prompts", async (t) => {
   const w = await world(t, { service: SERVICES.openai, settings: { episodes: { autoFold: false } } });
   await w.prompt("Go.", run("a"));
   await w.prompt("More.", run(log("b")), fold("t4"));
@@ -114,5 +114,25 @@ test("routes and models that refuse explicit breakpoints get none", async (t) =>
     const w = await world(t, { service });
     await w.prompt("Go.", run("a"));
     assert.deepEqual(explicit(w.provider.last), []);
+  }
+});
+
+test("the request after an auto-fold repeats the last explicit breakpoint, over the same prefix", async (t) => {
+  const w = await world(t, { service: SERVICES.openai });
+  for (let task = 0; task < 9; task++) await w.prompt(`Task ${task}.`, ...logs(`work${task}`, 8));
+  const upTo = ({ body }, stamp) =>
+    JSON.stringify(body.input, (key, value) => (key === "prompt_cache_breakpoint" ? undefined : value)).split(
+      `${stamp}"`,
+    )[0];
+  const { requests } = w.provider;
+  const afterFolds = [...requests.keys()].filter(
+    (at) => at > 0 && requests[at].body.input.length < requests[at - 1].body.input.length,
+  );
+  assert.ok(afterFolds.length > 2);
+  for (const at of afterFolds.slice(1)) {
+    const [before, after] = [requests[at - 1], requests[at]];
+    const last = explicit(before).at(-1);
+    assert.ok(explicit(after).includes(last) && explicit(after).length <= 3, `${last} in ${explicit(after)}`);
+    assert.ok(upTo(after, last) === upTo(before, last), `the prefix up to ${last} is unchanged`);
   }
 });

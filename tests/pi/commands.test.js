@@ -35,7 +35,7 @@ test("/episodes in plain text: the window, the savings, a search and a thread", 
   );
   assert.match(
     text,
-    /Saved so far, net: ~29\dk input tokens, about \$0\.09\nep-.{8} t2 2 messages, ~15k tokens\n {2}The title\.$/,
+    /Saved so far, net: ~27\dk input tokens, about \$0\.08\nep-.{8} t2 2 messages, ~15k tokens\n {2}The title\.$/,
   );
   assert.ok(text.split("\n").every((line) => line.length <= 80));
   assert.match(await w.command("/episodes needle"), /t2 run: needle\n/);

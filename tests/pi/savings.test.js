@@ -81,13 +81,27 @@ test("a session in which plain pi compacts", async (t) => {
   assert.ok(plain.branch().some((entry) => entry.type === "compaction"));
 });
 
+test("many prompts, several compactions and an unfolded auto-fold", async (t) => {
+  const { plain } = await compare(t, { model: { contextWindow: 80_000 } }, async (w, without) => {
+    for (let task = 0; task < 10; task++) {
+      await w.prompt(`Task ${task}.`, ...logs(`work${task}`, 4, 3500), ...logs(`check${task}`, 4, 300));
+      if (task === 5 && !without) assert.match(await w.command(`/unfold ${handleIn(w.seen, "af")}`), /^Unfolded/);
+    }
+  });
+  assert.ok(plain.branch().filter((entry) => entry.type === "compaction").length > 1);
+});
+
 test("a session in which plain pi reaches a dearer tier", async (t) => {
   const tiers = [{ inputTokensAbove: 60_000, input: 150, output: 150, cacheRead: 15, cacheWrite: 187.5 }];
   await compare(t, { model: { cost: { ...cost, tiers } } }, build);
 });
 
 test("a plan that has an API key is shown no money", async (t) => {
-  const service = { api: "anthropic-messages", rules: [], catalogue: { provider: "kimi-coding", id: "kimi-for-coding" } };
+  const service = {
+    api: "anthropic-messages",
+    rules: [],
+    catalogue: { provider: "kimi-coding", id: "kimi-for-coding" },
+  };
   const w = await world(t, { service, model: { cost } });
   await w.prompt("Go.");
   assert.match(await w.command("/episodes"), /Saved so far, net: \S+ input tokens\n/);

@@ -30,7 +30,8 @@ pub fn exact_breakpoints(branch: &Branch, outline: &Outline) -> Vec<u32> {
         .rev()
         .filter(|thread| thread.is_fold() && !thread.unfolded);
     let prompts = || {
-        (0..outline.len()).filter(|&at| outline[at].role == "user" && stamp_of(outline, at).is_some())
+        (0..outline.len())
+            .filter(|&at| outline[at].role == "user" && stamp_of(outline, at).is_some())
     };
     let prompt_by = |stamp: Stamp| prompts().rfind(|&at| stamp_of(outline, at) <= Some(stamp));
     let last_start = folds.nth(1).and_then(|earlier| earlier.settled);

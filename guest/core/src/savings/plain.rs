@@ -51,7 +51,10 @@ impl PlainPi {
         let summarised = if is_full { self.compact() } else { None };
         self.lead = self.context - ours.sent();
         if request.only_folds {
-            return Step { summarised, billed: Billed::default() };
+            return Step {
+                summarised,
+                billed: Billed::default(),
+            };
         }
 
         let missed = ours.input + ours.cache_write;
@@ -67,7 +70,11 @@ impl PlainPi {
         let cache_read = read.min(self.context).max(0.0);
         self.cached = Some(self.context);
         // The provider bills a miss as input or as a write, as it did ours.
-        let written_share = if missed > 0.0 { ours.cache_write / missed } else { 0.0 };
+        let written_share = if missed > 0.0 {
+            ours.cache_write / missed
+        } else {
+            0.0
+        };
         let billed = Billed {
             cache_read,
             cache_write: (self.context - cache_read) * written_share,
@@ -107,11 +114,18 @@ impl PlainPi {
         }
         // What was there before we came is one lump here, but pi cuts within it.
         let lump = &mut self.turns[first_kept];
-        let cut_off = if first_kept == 0 { kept - KEPT_TOKENS } else { 0.0 };
+        let cut_off = if first_kept == 0 {
+            kept - KEPT_TOKENS
+        } else {
+            0.0
+        };
         lump.tokens -= cut_off;
         lump.summarised = lump.summarised.min(lump.tokens);
 
-        let summary = Turn { tokens: SUMMARY_TOKENS, summarised: SUMMARY_TOKENS };
+        let summary = Turn {
+            tokens: SUMMARY_TOKENS,
+            summarised: SUMMARY_TOKENS,
+        };
         let old = self.turns.splice(..first_kept, [summary]);
         let summarised = cut_off + old.map(|turn| turn.summarised).sum::<f64>();
         self.context = self.prompt + SUMMARY_TOKENS + kept - cut_off;

@@ -58,7 +58,8 @@ pub fn since_installed(branch: &Branch, model: &ModelInfo) -> Vec<Request> {
         let idle = served.time.zip(last_used).map(|(now, then)| now - then);
         last_used = served.time;
         let response = branch.slot_of(served.row);
-        let is_counted = |&at: &SlotId| branch[at].role() == Role::Response && served.billed.sent() > 0.0;
+        let is_counted =
+            |&at: &SlotId| branch[at].role() == Role::Response && served.billed.sent() > 0.0;
         let Some(at) = response.filter(is_counted) else {
             continue;
         };
@@ -67,9 +68,15 @@ pub fn since_installed(branch: &Branch, model: &ModelInfo) -> Vec<Request> {
             let same_model = previous
                 .as_ref()
                 .map(|(_, before)| before)
-                .filter(|before| before.provider == served.provider && before.model == served.model);
-            let is_recent = same_model.is_some() && idle.is_none_or(|idle| idle <= cache::life_ms(model));
-            let between = Between { branch, slots: start..at };
+                .filter(|before| {
+                    before.provider == served.provider && before.model == served.model
+                });
+            let is_recent =
+                same_model.is_some() && idle.is_none_or(|idle| idle <= cache::life_ms(model));
+            let between = Between {
+                branch,
+                slots: start..at,
+            };
             let comparable = same_model.filter(|_| start > installed);
             requests.push(between.request(served.clone(), comparable, is_recent));
         }
@@ -111,11 +118,19 @@ impl Between<'_> {
     }
 
     fn change(&self, served: &Served, before: Option<&Served>) -> Change {
-        if let Some(summary) = self.branch.with_role(Role::Summary, self.slots.clone()).last() {
-            return Change::Compacted { folded: self.folded_after(summary).unwrap_or(0.0) };
+        if let Some(summary) = self
+            .branch
+            .with_role(Role::Summary, self.slots.clone())
+            .last()
+        {
+            return Change::Compacted {
+                folded: self.folded_after(summary).unwrap_or(0.0),
+            };
         }
         match (before, self.folded_after(self.slots.start)) {
-            (None, folded) => Change::Recounted { folded: folded.unwrap_or(0.0) },
+            (None, folded) => Change::Recounted {
+                folded: folded.unwrap_or(0.0),
+            },
             (Some(before), Some(_)) => Change::Edited(self.added(before)),
             (Some(before), None) => {
                 let stamps = (self.count(Role::User) + self.count(Role::Result)) * STAMP_TOKENS;
@@ -129,7 +144,9 @@ impl Between<'_> {
         let records = self.branch.records();
         let saved_by = |handle| {
             records.iter().find_map(|marked| match &*marked.record {
-                Record::Fold(span) | Record::AutoFold(span) if span.handle == handle => Some(span.saved),
+                Record::Fold(span) | Record::AutoFold(span) if span.handle == handle => {
+                    Some(span.saved)
+                }
                 _ => None,
             })
         };
@@ -152,7 +169,11 @@ impl Between<'_> {
             .slots(response.next()..self.slots.end)
             .filter(|&at| self.branch[at].role() != Role::FailedResponse && !self.is_fold(at))
             .collect();
-        let mut tokens = if self.only_folds(response) { 0.0 } else { before.billed.output };
+        let mut tokens = if self.only_folds(response) {
+            0.0
+        } else {
+            before.billed.output
+        };
         self.branch.visit(&others, |_, body| {
             tokens += f64::from(body.blocks.iter().map(Block::tokens).sum::<u32>());
         });
@@ -164,10 +185,14 @@ impl Between<'_> {
     }
 
     fn is_fold(&self, result: SlotId) -> bool {
-        matches!(self.branch.record_on(result).as_deref(), Some(Record::Fold(_)))
+        matches!(
+            self.branch.record_on(result).as_deref(),
+            Some(Record::Fold(_))
+        )
     }
 
     fn only_folds(&self, response: SlotId) -> bool {
-        !self.branch.is_answer(response) && self.branch.results_of(response).all(|at| self.is_fold(at))
+        !self.branch.is_answer(response)
+            && self.branch.results_of(response).all(|at| self.is_fold(at))
     }
 }

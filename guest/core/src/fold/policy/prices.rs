@@ -150,7 +150,11 @@ mod tests {
 
     fn model(input: f64, cache_read: f64, cache_write: f64) -> ModelInfo {
         ModelInfo {
-            prices: ListPrices { input, cache_read, cache_write },
+            prices: ListPrices {
+                input,
+                cache_read,
+                cache_write,
+            },
             ..ModelInfo::default()
         }
     }
@@ -158,7 +162,11 @@ mod tests {
     /// The rent and the rewriting of 1,000 tokens.
     fn quote(model: &ModelInfo) -> [f64; 2] {
         let prices = Prices::of(model);
-        [prices.rent_saved(50_000, 1000), prices.rewrite_cost(50_000, 1000)].map(f64::round)
+        [
+            prices.rent_saved(50_000, 1000),
+            prices.rewrite_cost(50_000, 1000),
+        ]
+        .map(f64::round)
     }
 
     #[test]
@@ -200,7 +208,10 @@ mod tests {
             quote(&long)[1]
         };
         assert_eq!(rewrite("anthropic-messages", "house-model"), 1900.0);
-        assert_eq!(rewrite("openai-completions", "anthropic/claude-opus"), 1900.0);
+        assert_eq!(
+            rewrite("openai-completions", "anthropic/claude-opus"),
+            1900.0
+        );
         assert_eq!(rewrite("openai-responses", "gpt-5.6"), 1150.0);
         assert_eq!(rewrite("anthropic-messages", "openai/gpt-5.6"), 1150.0);
         assert_eq!(rewrite("bedrock-converse-stream", "amazon.nova"), 1150.0);
