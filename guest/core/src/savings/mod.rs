@@ -9,7 +9,7 @@ use crate::archive::Branch;
 use crate::fold::policy::Prices;
 use crate::ports::ModelInfo;
 use crate::session::Billed;
-use plain::{PlainPi, SUMMARY_TOKENS};
+use plain::{Compaction, PlainPi};
 
 const MILLION: f64 = 1e6;
 
@@ -39,10 +39,10 @@ pub fn estimate(branch: &Branch, model: &ModelInfo, usable: u32) -> Savings {
             0.0
         };
         let step = plain.follow(&request);
-        if let Some(summarised) = step.summarised {
-            tokens += summarised;
-            dollars += summarised * prices.rates(summarised).input * unit_price
-                + SUMMARY_TOKENS * model.terms.output / MILLION;
+        if let Some(Compaction { input, output }) = step.compaction {
+            tokens += input;
+            dollars += input * prices.rates(input).input * unit_price
+                + output * model.terms.output / MILLION;
         }
         tokens += step.billed.sent() - ours.sent();
         dollars += (cost(&prices, &step.billed) - cost(&prices, &ours)) * unit_price;

@@ -3,9 +3,10 @@
 use super::requests::{Change, OWN_PROMPT_TOKENS, Request};
 use crate::session::Billed;
 
-/// A compaction keeps 20,000 tokens by pi's count, which is about three quarters of a provider's.
-const KEPT_TOKENS: f64 = 26_500.0;
-pub const SUMMARY_TOKENS: f64 = 1900.0;
+/// pi counts four characters to a token, where a provider counts about three.
+const PI_COUNT: f64 = 0.75;
+const KEPT_TOKENS: f64 = 20_000.0 / PI_COUNT;
+const SUMMARY_TOKENS: f64 = 1900.0;
 
 pub struct PlainPi {
     prompt: f64,
@@ -23,12 +24,19 @@ struct Turn {
     tokens: f64,
     /// As the summariser is shown it.
     summarised: f64,
+    is_prompted: bool,
+}
+
+/// The tokens of a compaction's requests.
+pub struct Compaction {
+    pub input: f64,
+    pub output: f64,
 }
 
 /// What plain pi does in place of one request of ours.
 pub struct Step {
-    /// The size of a summary request that comes first.
-    pub summarised: Option<f64>,
+    /// It comes before the request.
+    pub compaction: Option<Compaction>,
     pub billed: Billed,
 }
 
@@ -47,19 +55,24 @@ impl PlainPi {
     pub fn follow(&mut self, request: &Request) -> Step {
         let ours = request.served.billed;
         self.grow(request);
-        let is_full = self.context > self.usable && !request.only_folds;
-        let summarised = if is_full { self.compact() } else { None };
+        // pi has only its own count of the newest turn when it decides.
+        let unseen = self
+            .turns
+            .last()
+            .map_or(0.0, |turn| turn.tokens * (1.0 - PI_COUNT));
+        let is_full = self.context - unseen > self.usable && !request.only_folds;
+        let compaction = if is_full { self.compact() } else { None };
         self.lead = self.context - ours.sent();
         if request.only_folds {
             return Step {
-                summarised,
+                compaction,
                 billed: Billed::default(),
             };
         }
 
         let missed = ours.input + ours.cache_write;
         let read = match (&request.change, self.cached) {
-            _ if summarised.is_some() => ours.cache_read.min(self.prompt),
+            _ if compaction.is_some() => ours.cache_read.min(self.prompt),
             (Change::Compacted { .. }, _) => ours.cache_read,
             _ if !request.cache_held => ours.cache_read,
             (Change::Grew(_), _) => self.context - missed,
@@ -81,7 +94,7 @@ impl PlainPi {
             input: (self.context - cache_read) * (1.0 - written_share),
             ..Billed::default()
         };
-        Step { summarised, billed }
+        Step { compaction, billed }
     }
 
     fn grow(&mut self, request: &Request) {
@@ -100,35 +113,51 @@ impl PlainPi {
         self.turns.push(Turn {
             tokens,
             summarised: tokens.min(request.most_summarised),
+            is_prompted: request.is_prompted,
         });
         self.context = context;
     }
 
-    /// Returns the size of the summary request, unless everything is too recent for one.
-    fn compact(&mut self) -> Option<f64> {
-        let mut kept = 0.0;
-        let mut first_kept = self.turns.len();
-        while kept < KEPT_TOKENS {
-            first_kept = first_kept.checked_sub(1)?;
+    /// None if everything is too recent.
+    fn compact(&mut self) -> Option<Compaction> {
+        // pi keeps the whole turns that fit, and the last one in any case.
+        let mut first_kept = self.turns.len().checked_sub(1)?;
+        let mut kept = self.turns[first_kept].tokens;
+        while first_kept > 0 && kept + self.turns[first_kept - 1].tokens < KEPT_TOKENS {
+            first_kept -= 1;
             kept += self.turns[first_kept].tokens;
         }
-        // What was there before we came is one lump here, but pi cuts within it.
-        let lump = &mut self.turns[first_kept];
-        let cut_off = if first_kept == 0 {
-            kept - KEPT_TOKENS
+        // The first stands for all that came before our first request, so pi can cut within it.
+        let mut rest = 0.0;
+        if first_kept <= 1 {
+            let recent = if first_kept == 0 { 0.0 } else { kept };
+            rest = (KEPT_TOKENS - recent).max(0.0);
+            if self.turns[0].tokens <= rest {
+                return None;
+            }
+            (first_kept, kept) = (1, recent + rest);
+        }
+        // A cut in the middle of a run gets that run's start a summary of its own.
+        let splits_run = self
+            .turns
+            .get(first_kept)
+            .is_some_and(|turn| !turn.is_prompted);
+        let has_earlier_run = self.turns[1..first_kept]
+            .iter()
+            .any(|turn| turn.is_prompted);
+        let output = if splits_run && has_earlier_run {
+            2.0 * SUMMARY_TOKENS
         } else {
-            0.0
+            SUMMARY_TOKENS
         };
-        lump.tokens -= cut_off;
-        lump.summarised = lump.summarised.min(lump.tokens);
-
-        let summary = Turn {
-            tokens: SUMMARY_TOKENS,
-            summarised: SUMMARY_TOKENS,
+        let opening = Turn {
+            tokens: output + rest,
+            summarised: output + rest,
+            is_prompted: false,
         };
-        let old = self.turns.splice(..first_kept, [summary]);
-        let summarised = cut_off + old.map(|turn| turn.summarised).sum::<f64>();
-        self.context = self.prompt + SUMMARY_TOKENS + kept - cut_off;
-        Some(summarised)
+        let old = self.turns.splice(..first_kept, [opening]);
+        let input = (old.map(|turn| turn.summarised).sum::<f64>() - rest).max(0.0);
+        self.context = self.prompt + output + kept;
+        Some(Compaction { input, output })
     }
 }

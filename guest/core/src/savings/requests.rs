@@ -20,6 +20,8 @@ pub struct Request {
     pub cache_held: bool,
     /// The most that pi would show its summariser of what is new.
     pub most_summarised: f64,
+    /// A prompt is among what is new.
+    pub is_prompted: bool,
     /// Its response does nothing but fold, so plain pi would not have made it.
     pub only_folds: bool,
 }
@@ -113,6 +115,7 @@ impl Between<'_> {
             change,
             cache_held,
             most_summarised,
+            is_prompted: self.count(Role::User) > 0.0,
             only_folds: self.only_folds(self.slots.end),
         }
     }
