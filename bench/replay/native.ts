@@ -19,8 +19,9 @@ interface Report {
   requests: string[];
 }
 
-function run(job: Job): Report[] {
-  const cargo = ["run", "--quiet", "--locked", "--profile=replay", "--package=pleat-replay"];
+/** Runs one of the crate's binaries, which take and give JSON. */
+export function runBinary<Result>(binary: string, job: object): Result {
+  const cargo = ["run", "--quiet", "--locked", "--profile=replay", "--package=pleat-replay", `--bin=${binary}`];
   const { status, stdout, error } = spawnSync("cargo", cargo, {
     cwd: fileURLToPath(new URL("../..", import.meta.url)),
     input: JSON.stringify(job),
@@ -29,19 +30,24 @@ function run(job: Job): Report[] {
     maxBuffer: Infinity,
   });
   if (status !== 0) throw new Error(`The native replay did not finish${error ? `: ${error.message}` : "."}`);
-  const reports: Report[] = JSON.parse(stdout);
+  return JSON.parse(stdout);
+}
+
+function run(job: Job): Report[] {
+  const reports = runBinary<Report[]>("pleat-replay", job);
   for (const [at, { warnings }] of reports.entries())
     for (const warning of warnings) console.error(`${job.files[at]}: ${warning}`);
   return reports;
 }
 
+export const played = ([plain, ours]: [Outcome, Outcome]): Played =>
+  new Map([
+    ["plain pi", plain],
+    ["pi-pleat", ours],
+  ]);
+
 /** `tuning` is a file's path. */
 export function playNatively(files: string[], conditions: Conditions[], tuning?: string): FileResult[] {
-  const played = ([plain, ours]: [Outcome, Outcome]): Played =>
-    new Map([
-      ["plain pi", plain],
-      ["pi-pleat", ours],
-    ]);
   return run({ files, conditions, tuning }).map(({ error, outcomes }) =>
     error ? new Error(error) : outcomes.map(played),
   );

@@ -8,6 +8,7 @@ use crate::ports::ModelInfo;
 #[derive(Clone, Debug, PartialEq)]
 pub struct Settings {
     pub auto_fold: bool,
+    pub auto_fold_keep: Keep,
     pub auto_fold_keep_tools: Vec<String>,
     pub open_reminder: bool,
     pub open_reminder_max_tokens: u32,
@@ -17,6 +18,33 @@ pub struct Settings {
     compaction: Value,
 }
 
+/// How much old text auto-fold carries.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Keep {
+    Less,
+    Normal,
+    More,
+}
+
+impl Keep {
+    fn parse(value: &Value) -> Option<Self> {
+        match value.as_str()?.trim().to_lowercase().as_str() {
+            "less" => Some(Self::Less),
+            "normal" => Some(Self::Normal),
+            "more" => Some(Self::More),
+            _ => None,
+        }
+    }
+}
+
+impl From<Keep> for Value {
+    fn from(keep: Keep) -> Self {
+        format!("{keep:?}").to_lowercase().into()
+    }
+}
+
+/// pi's default for `compaction.keepRecentTokens`.
+const KEEP_RECENT_TOKENS: u32 = 20_000;
 /// pi's default for `compaction.reserveTokens`.
 const RESERVE_TOKENS: u32 = 16_384;
 /// pi's default for a model that states no window.
@@ -48,6 +76,12 @@ impl Settings {
         let flag = say!("setting-flag");
         let mut settings = Self {
             auto_fold: block.get("autoFold", true, &flag),
+            auto_fold_keep: block.checked(
+                "autoFoldKeep",
+                Keep::Normal,
+                &say!("setting-keep"),
+                Keep::parse,
+            ),
             auto_fold_keep_tools: block.get(
                 "autoFoldKeepTools",
                 Vec::new(),
@@ -76,19 +110,36 @@ impl Settings {
 
     /// The context size at which pi compacts.
     pub fn usable_window(&self, model: &ModelInfo) -> u32 {
+        let reserve = self.compaction_tokens(model, "reserveTokens", RESERVE_TOKENS);
+        window(model).saturating_sub(reserve).max(window(model) / 4)
+    }
+
+    /// The size that auto-fold stays under. In a small window that is more, as pi finds nothing to
+    /// compact until the context is larger than what a compaction keeps.
+    pub fn fold_window(&self, model: &ModelInfo) -> u32 {
+        // pi counts four characters to a token, and we count three.
+        let kept = self
+            .compaction_tokens(model, "keepRecentTokens", KEEP_RECENT_TOKENS)
+            .saturating_mul(4)
+            / 3;
+        self.usable_window(model)
+            .max(kept.min(window(model) / 5 * 4))
+    }
+
+    fn compaction_tokens(&self, model: &ModelInfo, key: &str, default: u32) -> u32 {
         let own = &self.compaction["modelOverrides"][format!("{}/{}", model.provider, model.id)];
-        let reserve = [own, &self.compaction]
+        let set = [own, &self.compaction]
             .into_iter()
-            .find_map(|level| level["reserveTokens"].as_u64());
-        let reserve = reserve.map_or(RESERVE_TOKENS, |tokens| {
-            tokens.try_into().unwrap_or(u32::MAX)
-        });
-        let window = if model.window == 0 {
-            DEFAULT_WINDOW
-        } else {
-            model.window
-        };
-        window.saturating_sub(reserve).max(window / 4)
+            .find_map(|level| level[key].as_u64());
+        set.map_or(default, |tokens| tokens.try_into().unwrap_or(u32::MAX))
+    }
+}
+
+fn window(model: &ModelInfo) -> u32 {
+    if model.window == 0 {
+        DEFAULT_WINDOW
+    } else {
+        model.window
     }
 }
 

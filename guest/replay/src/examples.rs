@@ -1,6 +1,6 @@
 //! What the models of need are fitted on: each case of a forecast, and whether it came true.
 
-use hashbrown::{HashMap, HashSet};
+use hashbrown::HashSet;
 use pleat_core::session_file::Block;
 use pleat_core::{Case, Feature, Forecast};
 
@@ -17,8 +17,8 @@ const TELLING_BYTES: usize = 12;
 pub struct Example {
     /// What the model saw.
     pub features: Vec<Feature>,
-    /// What it should have said.
-    pub was_needed: bool,
+    /// What it should have said, from 0 to 1.
+    pub need: f32,
 }
 
 /// For both models.
@@ -26,15 +26,21 @@ pub struct Example {
 pub struct Examples {
     /// Needed if the agent wrote it before anything showed it afresh.
     pub details: Vec<Example>,
-    /// Needed if the agent edited it without having seen that text afresh.
+    /// Needed if the agent edited it without having seen that text afresh. An edit counts once,
+    /// and is shared among the passages that hold its lines.
     pub edits: Vec<Example>,
+}
+
+/// One that relied on text from before the fold.
+struct Edit<'a> {
+    path: &'a str,
+    lines: HashSet<&'a str>,
 }
 
 #[derive(Default)]
 struct Future<'a> {
     needed_details: HashSet<&'a str>,
-    /// The lines that edits relied on, each with the paths of those edits.
-    needed_lines: HashMap<&'a str, Vec<&'a str>>,
+    edits: Vec<Edit<'a>>,
     shown_details: HashSet<&'a str>,
     shown: Vec<&'a str>,
 }
@@ -56,16 +62,27 @@ impl Examples {
             let was_needed = future.needed_details.contains(case.text.as_str());
             self.details.push(Example {
                 features: case.features,
-                was_needed,
+                need: f32::from(u8::from(was_needed)),
             });
         }
-        for case in forecast.passages {
-            let was_needed = future.edits(&case);
-            self.edits.push(Example {
-                features: case.features,
-                was_needed,
-            });
+        let mut needs = vec![0.0; forecast.passages.len()];
+        for edit in &future.edits {
+            let held: Vec<usize> = forecast
+                .passages
+                .iter()
+                .map(|passage| edit.lines_in(passage))
+                .collect();
+            let all = held.iter().sum::<usize>().max(edit.lines.len()).max(1);
+            for (need, lines) in needs.iter_mut().zip(held) {
+                *need += lines as f32 / all as f32;
+            }
         }
+        let example = |(case, need): (Case, f32)| Example {
+            features: case.features,
+            need: need.min(1.0),
+        };
+        self.edits
+            .extend(forecast.passages.into_iter().zip(needs).map(example));
     }
 }
 
@@ -101,34 +118,36 @@ impl<'a> Future<'a> {
                 .as_str()
                 .or(arguments["file_path"].as_str())
                 .unwrap_or_default();
-            for old in edited_passages(arguments) {
-                if self.shown.iter().any(|shown| shown.contains(old)) {
-                    continue;
-                }
-                for line in old
-                    .lines()
-                    .map(str::trim)
-                    .filter(|line| line.len() >= TELLING_BYTES)
-                {
-                    self.needed_lines.entry(line).or_default().push(path);
-                }
+            let is_unseen = |old: &&str| !self.shown.iter().any(|shown| shown.contains(old));
+            let lines = edited_passages(arguments)
+                .into_iter()
+                .filter(is_unseen)
+                .flat_map(str::lines);
+            let lines: HashSet<&str> = lines
+                .map(str::trim)
+                .filter(|line| line.len() >= TELLING_BYTES)
+                .collect();
+            if !lines.is_empty() {
+                self.edits.push(Edit { path, lines });
             }
         }
-        for text in response.iter().flat_map(block_strings) {
-            self.shown.push(text);
-        }
+        self.shown.extend(response.iter().flat_map(block_strings));
     }
+}
 
-    fn edits(&self, passage: &Case) -> bool {
+impl Edit<'_> {
+    fn lines_in(&self, passage: &Case) -> usize {
         let name = passage
             .file
             .as_deref()
-            .and_then(|file| file.rsplit('/').next())
-            .unwrap_or_default();
-        let paths = passage
+            .and_then(|file| file.rsplit('/').next());
+        if !self.path.ends_with(name.unwrap_or_default()) {
+            return 0;
+        }
+        passage
             .text
             .lines()
-            .filter_map(|line| self.needed_lines.get(line.trim()));
-        paths.flatten().any(|path| path.ends_with(name))
+            .filter(|line| self.lines.contains(line.trim()))
+            .count()
     }
 }

@@ -66,7 +66,7 @@ impl Situation<'_> {
     pub fn gauge(&self, branch: &mut Branch) -> Gauge {
         Gauge {
             context: (branch.measure() + self.inherited).max(branch.context_tokens()),
-            usable: self.settings.usable_window(self.model),
+            usable: self.settings.fold_window(self.model),
             prices: Prices::of(self.model),
             images: branch.images(),
             responses: branch.responses_since(last_fold_at(branch).max(branch.window_start())),

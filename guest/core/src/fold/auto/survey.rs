@@ -31,6 +31,7 @@ pub fn snapshot(
         items: items.into_iter().map(|(_, item)| item).collect(),
         memo: memo(&branch),
         last_stamp: branch.last_stamp(),
+        keep: settings.auto_fold_keep,
         exempt: settings.auto_fold_keep_tools.clone(),
         handle: Handle::random(b"af"),
     }

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use super::timing::Gauge;
 use crate::archive::order::Part;
 use crate::session::{Action, Call, Handle, Memo, Quote, Rewrite, Stamp, Touch};
+use crate::settings::Keep;
 
 pub struct Snapshot {
     pub gauge: Gauge,
@@ -19,6 +20,7 @@ pub struct Snapshot {
     /// As of the last fold.
     pub memo: Memo,
     pub last_stamp: Stamp,
+    pub keep: Keep,
     /// Tools and message types that the user has exempted.
     pub exempt: Vec<String>,
     /// The handle that this fold would get.

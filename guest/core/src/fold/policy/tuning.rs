@@ -2,8 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::Gauge;
 use super::need::NeedModel;
+use crate::settings::Keep;
 
 /// Room for one kind of text: this many tokens, or this share of the usable window if that is less.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -141,6 +141,8 @@ pub struct Tuning {
     /// Misses that a thousand tokens must be expected to spare in order to stay. This sets the
     /// balance between cost and loss.
     pub least_worth: f32,
+    /// By how much the setting `less` multiplies that, and `more` divides it.
+    pub keep_factor: f32,
     /// How many missed details a re-read is as bad as.
     pub edit_worth: f32,
     /// Bytes to a passage of a file: about a function, and the unit that stays or goes.
@@ -154,8 +156,12 @@ pub struct Tuning {
 }
 
 impl Tuning {
-    pub(super) fn least_worth_at(&self, _gauge: &Gauge) -> f32 {
-        self.least_worth
+    pub(super) fn least_worth_for(&self, keep: Keep) -> f32 {
+        match keep {
+            Keep::Less => self.least_worth * self.keep_factor,
+            Keep::Normal => self.least_worth,
+            Keep::More => self.least_worth / self.keep_factor,
+        }
     }
 }
 
@@ -166,20 +172,20 @@ impl Default for Tuning {
             short_session_tokens: 24_000,
             short_session_responses: 12,
             first_horizon: 12.0,
-            least_horizon: 16.0,
+            least_horizon: 13.0,
             most_horizon: 24.0,
-            mid_task: 0.8,
+            mid_task: 0.75,
             filling: 0.75,
             least_filling_saving: 0.125,
             most_image_bytes: 12 << 20,
             most_images: 80,
-            plan_life: 0,
+            plan_life: 4,
             replan_growth: 0.01,
             replan_window: 200_000,
             checked_files: 300,
             least_recent: 2,
             most_recent: 10,
-            recent_tokens: 3000,
+            recent_tokens: 2000,
             recent_when_filling: 0.16,
             history: 400,
             whole_answer_count: 2,
@@ -190,7 +196,7 @@ impl Default for Tuning {
             oldest_answer_bytes: 120,
             findings: Budget::new(1000, 0.03),
             finding_runs: 3,
-            instructions: Budget::new(8000, 0.2),
+            instructions: Budget::new(6000, 0.2),
             notes: Budget::new(12_000, 0.15),
             replies: Budget::new(2000, 0.05),
             plans: Budget::new(3000, 0.08),
@@ -201,14 +207,15 @@ impl Default for Tuning {
             failures: 3,
             extension_messages: Budget::new(3000, 0.08),
             omissions: 40,
-            record_files: 10,
+            record_files: 14,
             record_commands: 6,
             record_omissions: 5,
             outdated_files: 30,
             pointer_bytes: 300,
-            carried: Budget::new(24_000, 0.3),
+            carried: Budget::new(32_000, 0.35),
             least_worth: 1.0,
-            edit_worth: 8.0,
+            keep_factor: 2.2,
+            edit_worth: 30.0,
             passage_bytes: 280,
             output_passage_bytes: 200,
             outdated_life: 60,
