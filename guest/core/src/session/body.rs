@@ -291,14 +291,6 @@ impl Body {
         own.map(|(_, text)| text).collect::<Vec<_>>().join("\n")
     }
 
-    pub fn thoughts(&self) -> String {
-        let thoughts = self.blocks.iter().filter_map(|block| match block {
-            Block::Thinking(thought) => Some(thought.as_str()),
-            _ => None,
-        });
-        thoughts.collect::<Vec<_>>().join("\n")
-    }
-
     pub fn first_text(&self) -> &str {
         self.texts().next().unwrap_or_default()
     }

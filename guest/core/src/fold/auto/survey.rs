@@ -73,7 +73,6 @@ fn items(foldable: &Foldable, responses: usize) -> Vec<(SlotId, Item)> {
     let mut items: Vec<(SlotId, Item)> = Vec::new();
     for (at, body) in branch.bodies(&slots) {
         let text = body.text();
-        let thoughts = body.thoughts();
         let kind = match branch[at].role() {
             Role::User => Kind::Prompt,
             Role::Extension => Kind::Extension {
@@ -95,7 +94,6 @@ fn items(foldable: &Foldable, responses: usize) -> Vec<(SlotId, Item)> {
                 kind,
                 age: 0,
                 text,
-                thoughts,
                 archived,
             },
         ));

@@ -15,17 +15,14 @@ pub fn is_standing(path: &str) -> bool {
     FILES.contains(&file_name(path).as_str())
 }
 
-pub fn is_document(path: &str) -> bool {
-    DOCUMENT_ENDINGS.iter().any(|ending| path.ends_with(ending))
-}
-
 /// `prompts` are in lower case.
 pub fn is_named_document(path: &str, prompts: &str) -> bool {
     let name = file_name(path);
     let stands_alone = |(at, _): (usize, &str)| {
         !prompts[..at].ends_with(|c: char| c.is_alphanumeric() && c.is_ascii())
     };
-    is_document(&name) && prompts.match_indices(&name).any(stands_alone)
+    DOCUMENT_ENDINGS.iter().any(|ending| name.ends_with(ending))
+        && prompts.match_indices(&name).any(stands_alone)
 }
 
 /// A tool that answers with a skill's text. The name is a hint, and the budget bounds a wrong one.

@@ -71,8 +71,6 @@ pub struct Item {
     pub age: u32,
     /// Its text as it was written.
     pub text: String,
-    /// A response's reasoning. It only serves to tell what the agent has in mind.
-    pub thoughts: String,
     /// The stamps of the archived work up to the next prompt, as of the last fold.
     pub archived: Option<(Stamp, Stamp)>,
 }
