@@ -77,7 +77,8 @@ async function compare(t, options, scenario) {
   t.diagnostic("the scenario is valid in plain pi");
   const ours = await play({});
   await removePackage(ours.w);
-  await ours.converse("And without the package?", noisy("plain", 50), "It still runs.");
+  for (const actor of [plain, ours])
+    await actor.converse("And without the package?", noisy("plain", 50), "It still runs.");
   ours.checkArguments();
   assert.deepEqual([...ours.rolePairs().difference(plain.rolePairs())], []);
 }

@@ -38,7 +38,7 @@ test("never folding: old work goes by itself, and leaves a record and one line f
   const lines = w.notices.map((notice) => notice.text);
   assert.equal(lines.length, autoFolds(w).length);
   assert.match(lines[0], /\/unfold af-[^]*"autoFold": false/);
-  for (const line of lines.slice(1)) assert.match(line, /^Auto-folded t\d+-t\d+ as af-.{8}, ~\d+k tokens$/);
+  for (const line of lines.slice(1)) assert.match(line, /^Auto-folded t\d+-t\d+ as af-.{8}, ~[\d.]+k tokens$/);
   await until(() => /tokens archived/.test(w.screen.status));
 });
 

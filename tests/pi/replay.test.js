@@ -237,11 +237,18 @@ test("the native command takes a tuning and prices, writes a request, and names 
   assert.match(refusal("--window=big"), /--window takes a whole number/);
 });
 
-const prose = (seed, words) => Array.from({ length: words }, (_, at) => `word${(seed * 7919 + at * 31) % 997}`).join(" ") + ".";
+const prose = (seed, words) =>
+  Array.from({ length: words }, (_, at) => `word${(seed * 7919 + at * 31) % 997}`).join(" ") + ".";
 const said = (text) => ({ role: "assistant", content: [{ type: "text", text }] });
 const TALKS = {
-  talk: (n) => [{ role: "user", content: prose(n, 40) }, said(Array.from({ length: 12 }, (_, at) => prose(n + at, 25)).join("\n"))],
-  pastes: (n) => [{ role: "user", content: prose(n, 900) }, said(Array.from({ length: 6 }, (_, at) => prose(n + at, 25)).join("\n"))],
+  talk: (n) => [
+    { role: "user", content: prose(n, 40) },
+    said(Array.from({ length: 12 }, (_, at) => prose(n + at, 25)).join("\n")),
+  ],
+  pastes: (n) => [
+    { role: "user", content: prose(n, 900) },
+    said(Array.from({ length: 6 }, (_, at) => prose(n + at, 25)).join("\n")),
+  ],
   "! commands": (n) => [
     { role: "bashExecution", command: `make ${n}`, output: prose(n, 700), exitCode: 0 },
     { role: "user", content: "Why?" },
@@ -254,7 +261,10 @@ for (const [name, exchange] of Object.entries(TALKS))
     const { home } = await place(t);
     const files = [10, 14, 20, 24, 28, 34, 45, 60, 90, 150].map((length) => {
       const messages = Array.from({ length }, (_, n) => exchange(n)).flat();
-      return home.write(`${length}.jsonl`, sessionFile(link(messages.map((message) => ({ type: "message", message }))), "/gone"));
+      return home.write(
+        `${length}.jsonl`,
+        sessionFile(link(messages.map((message) => ({ type: "message", message }))), "/gone"),
+      );
     });
     const conditions = [{ window: 200_000 }];
     const never = home.write("never.json", JSON.stringify({ leastSaving: 1e9, filling: 9 }));

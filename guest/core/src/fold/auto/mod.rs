@@ -70,7 +70,12 @@ impl Situation<'_> {
             prices: Prices::of(self.model),
             images: branch.images(),
             responses: branch.responses_since(last_fold_at(branch).max(branch.window_start())),
-            has_folded: branch.latest(ThreadKind::AutoFold).is_some(),
+            folds: branch
+                .threads()
+                .iter()
+                .filter(|thread| thread.kind == ThreadKind::AutoFold)
+                .count() as u32,
+            all_responses: branch.responses(),
             cache_is_cold: self.cache_is_cold,
         }
     }
@@ -146,6 +151,7 @@ impl AutoFold {
                 saved,
                 rewritten,
                 frees_images: true,
+                is_talk: false,
             };
             gauge
                 .objection(offer, Moment::Boundary, tuning)

@@ -38,6 +38,7 @@ struct Builder<'a> {
     /// Tokens before and after, of the messages from the first change on.
     before: u32,
     after: u32,
+    saved_on_answers: u32,
 }
 
 pub fn build(snapshot: &Snapshot, layout: &Layout, mut notes: Notes, drops_images: bool) -> Plan {
@@ -47,6 +48,7 @@ pub fn build(snapshot: &Snapshot, layout: &Layout, mut notes: Notes, drops_image
         plan: Plan::default(),
         before: 0,
         after: 0,
+        saved_on_answers: 0,
     };
     let settled = settled(snapshot, layout, &notes);
     for (at, item) in snapshot
@@ -89,6 +91,7 @@ pub fn build(snapshot: &Snapshot, layout: &Layout, mut notes: Notes, drops_image
     let offer = Offer {
         saved: builder.before.saturating_sub(builder.after),
         rewritten: builder.after,
+        is_talk: builder.saved_on_answers * 2 > builder.before.saturating_sub(builder.after),
         ..builder.plan.offer
     };
     Plan {
@@ -170,6 +173,9 @@ impl Builder<'_> {
             Some(Change::Note(_)) | None => bare,
         };
         let tokens = tokens + note_tokens(&note);
+        if matches!(item.kind, Kind::Answer) {
+            self.saved_on_answers += message.tokens.saturating_sub(tokens);
+        }
         self.plan.offer.frees_images |= message.images > 0 && change.is_some();
         // An empty note withdraws the one before it.
         let new_note = (note != message.note && change != Some(Change::Hide))

@@ -17,7 +17,9 @@ pub struct Gauge {
     pub images: Images,
     /// Responses since the last auto-fold, or in all.
     pub responses: u32,
-    pub has_folded: bool,
+    /// Auto-folds and responses on the whole branch.
+    pub folds: u32,
+    pub all_responses: u32,
     /// The cache has expired, so everything is written again anyway.
     pub cache_is_cold: bool,
 }
@@ -38,6 +40,8 @@ pub struct Offer {
     /// Cached, and to be written again.
     pub rewritten: u32,
     pub frees_images: bool,
+    /// Most of what it saves is replies, not work with tools.
+    pub is_talk: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -53,6 +57,7 @@ pub enum Reason {
     FreeModel,
     ShortSession,
     TooLittle,
+    TooOften,
     WouldNotRepay,
 }
 
@@ -72,6 +77,9 @@ impl Gauge {
             Pressure::Normal => false,
             Pressure::Filling => {
                 f64::from(offer.saved) >= tuning.least_filling_saving * f64::from(self.usable)
+                    && f64::from(offer.rewritten)
+                        <= tuning.most_filling_rewrite * f64::from(offer.saved)
+                    && !offer.is_talk
             }
             Pressure::Images => offer.frees_images,
         };
@@ -83,11 +91,14 @@ impl Gauge {
         }
         let is_short = self.context < tuning.short_session_tokens
             || self.responses < tuning.short_session_responses;
-        if !self.has_folded && is_short {
+        if self.folds == 0 && is_short {
             return Some(Reason::ShortSession);
         }
         if offer.saved < tuning.least_saving {
             return Some(Reason::TooLittle);
+        }
+        if self.folds * 100 >= tuning.most_folds * self.all_responses && !self.cache_is_cold {
+            return Some(Reason::TooOften);
         }
         let cost = if self.cache_is_cold {
             0.0
@@ -95,19 +106,32 @@ impl Gauge {
             self.prices
                 .rewrite_cost(self.context.saturating_sub(offer.saved), offer.rewritten)
         };
-        let gain = self.prices.rent_saved(self.context, offer.saved) * self.horizon(moment, tuning);
+        // In a talk any request may be the last.
+        let requests = if offer.is_talk {
+            1.0
+        } else {
+            self.horizon(moment, tuning)
+        };
+        let gain = self.prices.rent_saved(self.context, offer.saved) * requests;
         (cost > gain).then_some(Reason::WouldNotRepay)
     }
 
     /// The requests in which a fold has to repay itself.
     fn horizon(&self, moment: Moment, tuning: &Tuning) -> f64 {
-        let requests = if self.has_folded {
+        let requests = if self.folds > 0 {
             (f64::from(self.responses) / 2.0)
                 .max(tuning.least_horizon)
                 .min(tuning.most_horizon)
         } else {
             tuning.first_horizon
         };
+        let reads_in_a_write = self.prices.rewrite_cost(self.context, 1000)
+            / self.prices.rent_saved(self.context, 1000);
+        let dearness = (reads_in_a_write / tuning.usual_reads_in_a_write).max(1.0);
+        let requests = requests
+            * dearness
+                .powf(tuning.patience_power)
+                .min(tuning.most_patience);
         match moment {
             Moment::Boundary => requests,
             Moment::MidTask => requests * tuning.mid_task,

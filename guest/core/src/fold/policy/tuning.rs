@@ -55,12 +55,22 @@ pub struct Tuning {
     pub least_horizon: f64,
     /// and at most this.
     pub most_horizon: f64,
+    /// Those horizons suit a rewrite that costs this many reads, as at 1.25 and 0.1.
+    pub usual_reads_in_a_write: f64,
+    /// A dearer one makes folds rarer and so lengthens the horizon, by this power of the ratio,
+    pub patience_power: f64,
+    /// up to this factor. A session does not last longer because its reads are cheap.
+    pub most_patience: f64,
     /// Factor on the horizon in the middle of a task, where lost reasoning hurts most.
     pub mid_task: f64,
     /// Share of the usable window from which a fold is made at any price, to spare a compaction.
     pub filling: f64,
     /// Share of the usable window that such a fold must free.
     pub least_filling_saving: f64,
+    /// Tokens that it may write again for each that it frees. Beyond that a compaction is cheaper.
+    pub most_filling_rewrite: f64,
+    /// Folds in a hundred responses, over the whole branch, unless the window fills or the cache is cold.
+    pub most_folds: u32,
     /// Encoded bytes of images at which old ones go. Providers take as little as 20 MB.
     pub most_image_bytes: usize,
     /// Likewise their number. Providers take as few as 100.
@@ -141,6 +151,8 @@ pub struct Tuning {
     /// Misses that a thousand tokens must be expected to spare in order to stay. This sets the
     /// balance between cost and loss.
     pub least_worth: f32,
+    /// Tokens. In a smaller window folds are forced whatever stays, so that falls in proportion.
+    pub small_window: u32,
     /// By how much the setting `less` multiplies that, and `more` divides it.
     pub keep_factor: f32,
     /// How many missed details a re-read is as bad as.
@@ -156,11 +168,12 @@ pub struct Tuning {
 }
 
 impl Tuning {
-    pub(super) fn least_worth_for(&self, keep: Keep) -> f32 {
+    pub(super) fn least_worth_for(&self, keep: Keep, usable: u32) -> f32 {
+        let least = self.least_worth * (usable as f32 / self.small_window as f32).min(1.0);
         match keep {
-            Keep::Less => self.least_worth * self.keep_factor,
-            Keep::Normal => self.least_worth,
-            Keep::More => self.least_worth / self.keep_factor,
+            Keep::Less => least * self.keep_factor,
+            Keep::Normal => least,
+            Keep::More => least / self.keep_factor,
         }
     }
 }
@@ -169,14 +182,19 @@ impl Default for Tuning {
     fn default() -> Self {
         Self {
             least_saving: 6000,
-            short_session_tokens: 24_000,
+            short_session_tokens: 30_000,
             short_session_responses: 12,
             first_horizon: 12.0,
             least_horizon: 13.0,
             most_horizon: 24.0,
+            usual_reads_in_a_write: 11.5,
+            patience_power: 0.7,
+            most_patience: 2.0,
             mid_task: 0.75,
             filling: 0.85,
             least_filling_saving: 0.1,
+            most_filling_rewrite: 5.0,
+            most_folds: 8,
             most_image_bytes: 12 << 20,
             most_images: 80,
             plan_life: 4,
@@ -213,9 +231,10 @@ impl Default for Tuning {
             outdated_files: 30,
             pointer_bytes: 300,
             carried: Budget::new(32_000, 0.42),
-            least_worth: 0.7,
+            least_worth: 0.8,
+            small_window: 65_000,
             keep_factor: 2.2,
-            edit_worth: 22.0,
+            edit_worth: 20.0,
             passage_bytes: 280,
             output_passage_bytes: 200,
             outdated_life: 60,

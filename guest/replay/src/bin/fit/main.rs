@@ -130,6 +130,7 @@ fn eager() -> Tuning {
         least_horizon: 200.0,
         most_horizon: 200.0,
         plan_life: 0,
+        most_folds: 100,
         least_worth: 0.3,
         ..Tuning::default()
     }

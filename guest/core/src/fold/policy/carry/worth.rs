@@ -35,7 +35,10 @@ type Guests = HashMap<ExchangeId, u32>;
 
 impl Choice<'_> {
     pub(super) fn take_by_worth(&mut self, is_free: impl Fn(&ExchangeId) -> bool, tuning: &Tuning) {
-        let least = Worth::of(tuning.least_worth_for(self.snapshot.keep), 1000.0);
+        let least = Worth::of(
+            tuning.least_worth_for(self.snapshot.keep, self.snapshot.usable()),
+            1000.0,
+        );
         let mut guests = Guests::new();
         let mut queue = BinaryHeap::new();
         for at in (0..self.passages.len()).filter(|&at| !self.chosen[at]) {

@@ -41,7 +41,7 @@ pub fn of_detail(evidence: &Evidence, detail: &str) -> [Feature; 11] {
     ]
 }
 
-pub fn of_passage(evidence: &Evidence, passage: &Passage) -> [Feature; 10] {
+pub fn of_passage(evidence: &Evidence, passage: &Passage) -> [Feature; 9] {
     let usage = &evidence.usage;
     let quote = &passage.quote;
     let exchange = evidence.snapshot.exchange(passage.shown_by);
@@ -59,7 +59,6 @@ pub fn of_passage(evidence: &Evidence, passage: &Passage) -> [Feature; 10] {
     [
         ("base", 1.0),
         ("is of a file", flag(quote.file.is_some())),
-        ("its size", log(quote.text.len() as f32 / 100.0)),
         ("its age", log(stamps_since as f32)),
         (
             "share of its details written lately",
