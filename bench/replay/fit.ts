@@ -15,7 +15,7 @@ The folder's index.tsv has a header, then a session's file and its repository on
   --write  store the weights that all sessions give, for the next build`;
 const WEIGHTS = new URL("../../guest/core/src/fold/policy/need/weights.json", import.meta.url);
 
-const CANDIDATES = [0.65, 0.8, 1].flatMap((leastWorth) => [16, 20].map((editWorth) => ({ leastWorth, editWorth })));
+const CANDIDATES = [0.7, 0.85].flatMap((leastWorth) => [18, 24].map((editWorth) => ({ leastWorth, editWorth })));
 /** Points over plain pi. */
 const LIMITS = { details: 2.5, rereads: 5 };
 /** These are played with the default constants. */

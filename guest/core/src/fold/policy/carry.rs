@@ -9,7 +9,7 @@ use super::keep::Kept;
 use super::need::Need;
 use super::passages::{Passage, Passages};
 use super::snapshot::{ExchangeId, Snapshot};
-use super::{Tuning, instructions};
+use super::{Tuning, habit, instructions};
 use crate::session::{Omission, Quote};
 use crate::text;
 
@@ -25,6 +25,7 @@ struct Choice<'a> {
     snapshot: &'a Snapshot,
     passages: &'a [Passage],
     need: Need<'a>,
+    edit_worth: f32,
     /// For each passage.
     hosts: Vec<Option<ExchangeId>>,
     chosen: Vec<bool>,
@@ -43,6 +44,7 @@ pub fn choose<'a>(
         snapshot,
         passages: &passages.all,
         need,
+        edit_worth: habit::edit_worth(snapshot, tuning),
         hosts: hosts(snapshot, passages, kept),
         chosen: vec![false; passages.all.len()],
         calls: HashSet::new(),

@@ -8,6 +8,7 @@
 mod carry;
 mod details;
 mod failures;
+mod habit;
 mod hosts;
 pub mod instructions;
 mod keep;

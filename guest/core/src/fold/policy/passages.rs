@@ -158,8 +158,9 @@ fn sources(id: ExchangeId, exchange: &Exchange) -> Vec<Source> {
             });
         }
     }
+    let is_receipt = exchange.changes_files() && exchange.call.command().is_none();
     let mut in_result = result.quotes().to_vec();
-    if result.standing != Standing::Shortened && !exchange.is_note {
+    if result.standing != Standing::Shortened && !exchange.is_note && !is_receipt {
         let files = exchange.files_read();
         // Without the files themselves, nothing says where one ends and the next begins.
         if files.len() > 1 && exchange.shows.is_none() || files.is_empty() {
@@ -353,7 +354,8 @@ fn chunks<'a>(lines: &'a [&'a str], bytes: usize) -> Vec<&'a [&'a str]> {
         let is_full = if line.trim().is_empty() {
             size >= bytes * 2 / 3
         } else {
-            size >= bytes * 4 / 3
+            // A closing brace stays with what it closes.
+            size >= bytes * 4 / 3 && is_telling(line)
         };
         let more_follows = || lines[at..].iter().any(|line| is_telling(line));
         if is_full && more_follows() {

@@ -157,6 +157,10 @@ pub struct Tuning {
     pub keep_factor: f32,
     /// How many missed details a re-read is as bad as.
     pub edit_worth: f32,
+    /// Responses after a read from which an edit of that file is late.
+    pub late_edit_age: u32,
+    /// What is added to `edit_worth`, as a multiple of it, if all edits are late. It goes with the square of their share.
+    pub late_edit_growth: f32,
     /// Bytes to a passage of a file: about a function, and the unit that stays or goes.
     pub passage_bytes: usize,
     /// Bytes to one of any other output, whose lines mostly stand alone.
@@ -231,10 +235,12 @@ impl Default for Tuning {
             outdated_files: 30,
             pointer_bytes: 300,
             carried: Budget::new(32_000, 0.42),
-            least_worth: 0.8,
+            least_worth: 0.85,
             small_window: 65_000,
             keep_factor: 2.2,
-            edit_worth: 20.0,
+            edit_worth: 24.0,
+            late_edit_age: 10,
+            late_edit_growth: 5.0,
             passage_bytes: 280,
             output_passage_bytes: 200,
             outdated_life: 60,

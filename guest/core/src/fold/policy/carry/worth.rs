@@ -10,6 +10,7 @@ use hashbrown::HashMap;
 
 use super::Choice;
 use crate::fold::policy::Tuning;
+use crate::fold::policy::matching::is_telling;
 use crate::fold::policy::secrets::holds_secrets;
 use crate::fold::policy::snapshot::ExchangeId;
 
@@ -42,7 +43,7 @@ impl Choice<'_> {
         let mut guests = Guests::new();
         let mut queue = BinaryHeap::new();
         for at in (0..self.passages.len()).filter(|&at| !self.chosen[at]) {
-            let worth = Worth::of(self.misses(at, tuning), self.own_tokens(at) as f32);
+            let worth = Worth::of(self.misses(at), self.own_tokens(at) as f32);
             if let Some(host) = self.hosts[at].filter(|_| worth >= least) {
                 *guests.entry(host).or_default() += 1;
                 queue.push((worth, Candidate::Passage(Reverse(at))));
@@ -60,7 +61,7 @@ impl Choice<'_> {
 
         let mut room = tuning.carried.room(self.snapshot.usable());
         while let Some((_, candidate)) = queue.pop() {
-            let worth = self.worth(candidate, &guests, tuning);
+            let worth = self.worth(candidate, &guests);
             if worth < least {
                 continue;
             }
@@ -76,17 +77,23 @@ impl Choice<'_> {
         }
     }
 
-    fn misses(&self, at: usize, tuning: &Tuning) -> f32 {
-        self.need.details_in(&self.passages[at].quote.text)
-            + tuning.edit_worth * self.need.edit_of(at)
+    fn misses(&self, at: usize) -> f32 {
+        let text = &self.passages[at].quote.text;
+        // No edit can be made from a few braces.
+        let edit = if text.lines().any(is_telling) {
+            self.need.edit_of(at)
+        } else {
+            0.0
+        };
+        self.need.details_in(text) + self.edit_worth * edit
     }
 
-    fn worth(&self, candidate: Candidate, guests: &Guests, tuning: &Tuning) -> Worth {
+    fn worth(&self, candidate: Candidate, guests: &Guests) -> Worth {
         let call_misses = |id| self.need.details_in(&self.snapshot.exchange(id).call_text);
         match candidate {
             Candidate::Call(id) => Worth::of(call_misses(id), self.call_tokens(id) as f32),
             Candidate::Passage(Reverse(at)) => {
-                let mut misses = self.misses(at, tuning);
+                let mut misses = self.misses(at);
                 let mut tokens = self.own_tokens(at) as f32;
                 if let Some(host) = self.hosts[at].filter(|host| !self.calls.contains(host)) {
                     let sharers = guests[&host] as f32;
