@@ -1,5 +1,6 @@
 // The types that jco generates from wit/, under short names.
 
+export type * as Browse from "../dist/interfaces/exports/pleat-core-browse.js";
 export type * as Hooks from "../dist/interfaces/exports/pleat-core-hooks.js";
 export type * as Views from "../dist/interfaces/exports/pleat-core-views.js";
 export type * as Git from "../dist/interfaces/pleat-core-git.js";

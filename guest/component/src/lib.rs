@@ -3,6 +3,7 @@
 // Natively nothing calls the exports; the wasm build is the one that finds dead code.
 #![cfg_attr(not(target_arch = "wasm32"), allow(dead_code))]
 
+mod browse;
 mod conversation;
 mod hooks;
 mod imports;

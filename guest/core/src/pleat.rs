@@ -1,5 +1,7 @@
 //! The way in: one [`Pleat`] serves one session.
 
+mod browse;
+
 use std::rc::Rc;
 
 use crate::engine::Engine;

@@ -58,3 +58,82 @@ pub struct RolloverState {
     /// The state in words.
     pub description: String,
 }
+
+/// A list that the user can page through.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Shelf {
+    /// What the model gets now, in its order.
+    Context,
+    /// Newest first, like all below but the hits.
+    Threads,
+    /// The threads that can be unfolded.
+    Folds,
+    /// Prompts and results, in view or not.
+    Messages,
+    /// Those of them that are pinned.
+    Pins,
+    /// Rollover's notes.
+    Notes,
+    /// Of the last search, best first.
+    Hits,
+}
+
+/// One entry of a shelf.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Item {
+    /// What opens it.
+    pub target: String,
+    /// What it is.
+    pub label: String,
+    /// What it says.
+    pub text: String,
+    /// A second line, or nothing.
+    pub detail: String,
+    /// Its tokens in words, or nothing.
+    pub size: String,
+    /// As the log has it: ISO 8601.
+    pub time: Option<String>,
+    /// What pins it.
+    pub stamp: Option<String>,
+    /// It is pinned now.
+    pub pinned: bool,
+    /// The handle that unfolds it.
+    pub fold: Option<String>,
+}
+
+/// A part of a shelf.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Listing {
+    /// Of the whole shelf.
+    pub total: u32,
+    /// Those that were asked for.
+    pub items: Vec<Item>,
+    /// What to say if the shelf is empty.
+    pub if_empty: String,
+}
+
+/// The state of the window.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Gauge {
+    /// How full it is.
+    pub heading: String,
+    /// What fills it.
+    pub shares: Vec<Share>,
+    /// Why nothing is folded, or what brings the next fold.
+    pub next_fold: String,
+    /// What folding has saved.
+    pub savings: String,
+    /// All of the above, for hosts that do not draw.
+    pub plain: String,
+}
+
+/// A text to read.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Page {
+    /// What it is.
+    pub title: String,
+    /// Very long lines are broken.
+    pub text: String,
+    /// The line to show, from 0.
+    pub line: Option<u32>,
+}

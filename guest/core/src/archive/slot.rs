@@ -155,6 +155,16 @@ impl Slot {
         self.form.shape == Shape::Whole
     }
 
+    /// It only points to the archive.
+    pub fn is_stub(&self) -> bool {
+        matches!(self.form.shape, Shape::Stub(_))
+    }
+
+    /// It carries a record of the archived work that follows it.
+    pub fn has_note(&self) -> bool {
+        self.note.is_some()
+    }
+
     /// As shown now, once measured.
     pub fn tokens(&self) -> u32 {
         self.size.tokens

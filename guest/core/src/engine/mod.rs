@@ -2,11 +2,14 @@
 
 mod calls;
 mod commands;
+mod context;
 mod delivery;
 mod folding;
 mod overview;
+mod pages;
 mod savings;
 mod setup;
+mod shelves;
 mod summaries;
 mod turns;
 
@@ -30,6 +33,7 @@ use crate::runtime::Runtime;
 use crate::session::Record;
 use calls::Calls;
 use delivery::Delivery;
+pub use pages::Address;
 use setup::Setup;
 
 pub struct Engine {

@@ -1,11 +1,12 @@
 //! What the user is shown of the archive.
 
+use super::context::{self, Scale};
 use super::{Engine, savings};
-use crate::archive::{Branch, Contents, Thread, ThreadKind};
+use crate::archive::{Contents, Thread, ThreadKind};
 use crate::error::Result;
 use crate::recall::read;
 use crate::session::{Handle, Record, Role};
-use crate::views::{ForkRow, Overview, Share, ThreadRow};
+use crate::views::{ForkRow, Gauge, Overview, ThreadRow};
 use crate::{text, wording};
 
 /// A transcript on screen shows this much of each piece, and this many of its last messages.
@@ -35,22 +36,45 @@ impl Engine {
         }
     }
 
-    pub fn episodes(&self) -> Overview {
+    pub(super) fn scale(&self, counted: Option<u32>) -> Scale {
+        let estimated = self.archive.active_mut().measure();
+        Scale { estimated, counted }
+    }
+
+    pub fn gauge(&self, counted: Option<u32>) -> Gauge {
         self.refresh();
-        let tokens = wording::round(self.archive.active_mut().measure());
-        let branch = self.archive.active();
-        let setup = self.setup();
-        let model = &setup.model;
-        let heading = match model.as_ref().filter(|model| model.window > 0) {
-            Some(model) => say!(
-                "overview-heading-of",
-                tokens,
-                window = wording::round(model.window)
-            ),
+        let next_fold = self.next_fold();
+        let scale = self.scale(counted);
+        let tokens = wording::round(scale.total());
+        let (branch, setup) = (self.archive.active(), self.setup());
+        let model = setup.model.as_ref();
+        let heading = match model.filter(|model| model.window > 0) {
+            Some(model) => {
+                let percent = 100.0 * f64::from(scale.total()) / f64::from(model.window);
+                let (window, percent) = (wording::round(model.window), format!("{percent:.1}"));
+                say!("overview-heading-of", tokens, window, percent)
+            }
             None => say!("overview-heading", tokens),
         };
-        let shares = shares(&branch);
-        let savings = savings::describe(&branch, model.as_ref(), &setup.settings);
+        let shares = context::shares(&branch, scale);
+        let savings = savings::describe(&branch, model, &setup.settings);
+        let mut lines = vec![heading.clone()];
+        for share in &shares {
+            lines.push(format!("  {} {}", share.label, wording::round(share.tokens)));
+        }
+        lines.extend([next_fold.clone(), savings.clone()]);
+        Gauge {
+            heading,
+            shares,
+            next_fold,
+            savings,
+            plain: lines.join("\n"),
+        }
+    }
+
+    pub fn episodes(&self) -> Overview {
+        let Gauge { heading, shares, savings, plain, .. } = self.gauge(None);
+        let branch = self.archive.active();
         let row = |thread: &Thread| ThreadRow {
             handle: thread.handle.to_string(),
             summary: if thread.unfolded {
@@ -61,13 +85,7 @@ impl Engine {
             title: text::one_line(&thread.about.title, 120),
         };
         let threads: Vec<ThreadRow> = branch.threads().iter().rev().map(row).collect();
-        let mut lines = vec![heading.clone()];
-        lines.extend(
-            shares
-                .iter()
-                .map(|share| format!("  {} {}", share.label, wording::round(share.tokens))),
-        );
-        lines.push(savings.clone());
+        let mut lines = vec![plain];
         lines.extend(threads.iter().map(|row| {
             format!(
                 "{} {}\n  {}",
@@ -135,44 +153,4 @@ impl Engine {
             text
         })
     }
-}
-
-/// What fills the window, by kind.
-fn shares(branch: &Branch) -> Vec<Share> {
-    let labels = [
-        say!("share-prompt"),
-        say!("share-user"),
-        say!("share-agent"),
-        say!("share-results"),
-        say!("share-notes"),
-        say!("share-other"),
-    ];
-    let mut tokens = [0; 6];
-    for at in branch.view() {
-        let slot = &branch[at];
-        let has_note = |at| matches!(branch.record_on(at).as_deref(), Some(Record::Fold(_)));
-        let kind = match slot.role() {
-            _ if branch.turn_of(at).into_iter().any(has_note) => 4,
-            Role::System => 0,
-            Role::User => 1,
-            Role::Response => 2,
-            Role::Result => 3,
-            _ => 5,
-        };
-        let prompt = if slot.role() == Role::Summary {
-            branch
-                .summary()
-                .map_or(0, |at| branch.body(at).system_tokens)
-        } else {
-            0
-        };
-        tokens[0] += prompt;
-        tokens[kind] += slot.tokens() - prompt;
-    }
-    labels
-        .into_iter()
-        .zip(tokens)
-        .filter(|share| share.1 > 0)
-        .map(|(label, tokens)| Share { label, tokens })
-        .collect()
 }

@@ -18,7 +18,7 @@ use pleat_search::{Doc, Hit, Index, Pattern, Scope};
 const MOST_BYTES: usize = 1 << 30;
 
 /// Bytes indexed, and bytes scanned, between two chances for the host to draw.
-const INDEXED_AT_ONCE: usize = 3 << 20;
+const INDEXED_AT_ONCE: usize = 1 << 18;
 const SCANNED_AT_ONCE: usize = 32 << 20;
 
 /// Searches and their results repeat what is better found where it was first said.

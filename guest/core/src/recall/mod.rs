@@ -1,6 +1,7 @@
 //! Finds archived text again: the `recall` tool, and the search that other features share.
 
 mod catalog;
+mod findings;
 mod listing;
 pub mod read;
 mod selection;
@@ -10,6 +11,7 @@ use std::cell::RefCell;
 use std::rc::Rc;
 
 pub use catalog::Covered;
+pub use findings::Finding;
 pub use selection::Selection;
 pub use tool::Request;
 
@@ -39,6 +41,7 @@ pub struct Recall {
     catalog: RefCell<Catalog>,
     /// The whole archive as last covered.
     covered: RefCell<Option<(Extent, Rc<Covered>)>>,
+    findings: RefCell<findings::Findings>,
 }
 
 pub enum Query<'a> {
@@ -79,6 +82,7 @@ impl Recall {
             disk,
             catalog: Default::default(),
             covered: Default::default(),
+            findings: Default::default(),
         }
     }
 
@@ -86,17 +90,21 @@ impl Recall {
         catalog::cover(&self.catalog, &self.runtime.jobs, selections).await
     }
 
-    /// All that is hidden on the active branch, with its forks. A fork that asks gets only what it
-    /// has hidden of its own log.
-    async fn cover_archive(&self, asker: Option<Handle>) -> Result<Rc<Covered>> {
+    fn extent(&self) -> Extent {
         let forks = self.archive.forks();
-        let extent = Extent {
+        Extent {
             main: self.archive.active().version(),
             forks: forks
                 .iter()
                 .map(|(_, fork)| (fork.borrow().version(), fork.borrow().end()))
                 .collect(),
-        };
+        }
+    }
+
+    /// All that is hidden on the active branch, with its forks. A fork that asks gets only what it
+    /// has hidden of its own log.
+    async fn cover_archive(&self, asker: Option<Handle>) -> Result<Rc<Covered>> {
+        let extent = self.extent();
         if let Some((known, covered)) = &*self.covered.borrow()
             && *known == extent
             && asker.is_none()
@@ -104,7 +112,7 @@ impl Recall {
             return Ok(covered.clone());
         }
         let mut selections = vec![Selection::hidden(&mut self.archive.active_mut())];
-        for (handle, fork) in forks {
+        for (handle, fork) in self.archive.forks() {
             let mut fork = fork.borrow_mut();
             selections.push(if Some(handle) == asker {
                 Selection::hidden(&mut fork)

@@ -161,6 +161,15 @@ impl Rollover {
         }
     }
 
+    /// Each name with its text, newest first.
+    pub fn notes(&self) -> Vec<(String, String)> {
+        let ledger = self.ledger();
+        let notes = ledger.notes.newest_first().into_iter();
+        notes
+            .map(|(name, text)| (name.to_owned(), text.to_owned()))
+            .collect()
+    }
+
     fn is_enabled(&self) -> bool {
         matches!(self.switch.get(), Switch::On | Switch::Blocked)
     }

@@ -79,6 +79,13 @@ impl Log {
         self.index.borrow().heads[row as usize].clone()
     }
 
+    /// In ISO 8601.
+    pub fn written_at(&self, row: Row) -> Option<String> {
+        let mut time = None;
+        self.visit(&[row], ["/timestamp"], |_, [field]| time = field.get());
+        time
+    }
+
     pub fn row(&self, id: &str) -> Option<Row> {
         self.index.borrow().rows.get(id).copied()
     }

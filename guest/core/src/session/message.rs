@@ -190,6 +190,17 @@ impl Message {
         self.change_content(|content| content.append(Content::of_texts([stamp.tag()])));
     }
 
+    /// A system prompt's text, and then each tool that it declares.
+    pub fn system_text(&self) -> String {
+        let mut texts: Vec<String> = self.content().texts().map(str::to_owned).collect();
+        let sections = self.0["sections"].as_object().into_iter().flatten();
+        texts.extend(sections.filter_map(|(_, text)| text.as_str().map(str::to_owned)));
+        let tools = self.0["toolsAdded"].as_array().into_iter().flatten();
+        texts.extend(tools.map(Value::to_string));
+        texts.retain(|text| !text.is_empty());
+        texts.join("\n\n")
+    }
+
     /// Every string that a model reads, arguments included.
     pub fn readable_texts(&mut self) -> Vec<&mut String> {
         let mut found = Vec::new();
