@@ -6,6 +6,7 @@
 mod conversation;
 mod hooks;
 mod imports;
+mod steering;
 mod views;
 
 use std::cell::RefCell;

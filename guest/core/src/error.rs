@@ -21,15 +21,41 @@ pub enum Error {
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Refusal {
-    BadStamp { typed: String },
-    BadHandle { typed: String },
-    BadCursor { typed: String },
-    BadArguments { cause: String },
-    UnknownTool { name: String },
-    UnknownHandle { handle: Handle, newest: Vec<Handle> },
+    BadStamp {
+        typed: String,
+    },
+    BadHandle {
+        typed: String,
+    },
+    BadCursor {
+        typed: String,
+    },
+    BadArguments {
+        cause: String,
+    },
+    UnknownTool {
+        name: String,
+    },
+    UnknownHandle {
+        handle: Handle,
+        newest: Vec<Handle>,
+    },
     AutoFoldUsage,
     Fold(FoldRefusal),
-    Unfold { handle: Handle, why: UnfoldRefusal },
+    Unfold {
+        handle: Handle,
+        why: UnfoldRefusal,
+    },
+    /// Of unfolding one fold, or all.
+    Overflow {
+        handle: Option<Handle>,
+        tokens: u32,
+        free: u32,
+    },
+    Pin {
+        stamp: Stamp,
+        why: PinRefusal,
+    },
     Search(SearchRefusal),
     Side(SideRefusal),
     Rollover(RolloverRefusal),
@@ -81,7 +107,15 @@ pub enum UnfoldRefusal {
     NotAFold,
     Already,
     Compacted,
-    TooLarge { tokens: u32, free: u32 },
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum PinRefusal {
+    Unknown { latest: Stamp },
+    Already,
+    NotPinned,
+    Removed,
+    OverBudget { tokens: u32, free: u32, most: u32 },
 }
 
 #[derive(Clone, Debug, PartialEq)]

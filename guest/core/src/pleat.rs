@@ -207,7 +207,27 @@ impl Pleat {
         self.enter(|engine| engine.request_fold(since))
     }
 
-    /// `/unfold`.
+    /// `/pin`.
+    pub fn pin(&self, stamp: &str) -> Result<String> {
+        self.enter(|engine| engine.pin(stamp))
+    }
+
+    /// `/unpin`.
+    pub fn unpin(&self, stamp: &str) -> Result<String> {
+        self.enter(|engine| engine.unpin(stamp))
+    }
+
+    /// Why nothing is being folded, or what the next fold waits for.
+    pub fn next_fold(&self) -> String {
+        self.enter(|engine| engine.next_fold())
+    }
+
+    /// Says so if that unfold would overflow the window.
+    pub fn unfold_warning(&self, handle: &str) -> Option<String> {
+        self.enter(|engine| engine.unfold_warning(handle))
+    }
+
+    /// `/unfold`, with a handle or `all`. One that would overflow the window needs `anyway` after that.
     pub fn unfold(&self, handle: &str) -> Result<String> {
         self.enter(|engine| engine.unfold(handle))
     }

@@ -1,5 +1,6 @@
 //! The `episodes` block of pi's settings, and the few of pi's own that matter here.
 
+use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
@@ -9,6 +10,7 @@ use crate::ports::ModelInfo;
 pub struct Settings {
     pub auto_fold: bool,
     pub auto_fold_keep: Keep,
+    pub auto_fold_start_tokens: Option<u32>,
     pub auto_fold_keep_tools: Vec<String>,
     pub open_reminder: bool,
     pub open_reminder_max_tokens: u32,
@@ -81,6 +83,12 @@ impl Settings {
                 Keep::Normal,
                 &say!("setting-keep"),
                 Keep::parse,
+            ),
+            auto_fold_start_tokens: block.checked(
+                "autoFoldStartTokens",
+                None,
+                &say!("setting-tokens"),
+                |value| u32::deserialize(value).ok().map(Some),
             ),
             auto_fold_keep_tools: block.get(
                 "autoFoldKeepTools",

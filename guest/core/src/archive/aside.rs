@@ -59,6 +59,9 @@ impl Branch {
     }
 
     fn notice_text(&self, row: Row) -> Option<String> {
+        if let Some(Record::PinQuote { id }) = self.log.head(row).record.as_deref() {
+            return self.slot_named(id).map(|at| self.pin_quote(at));
+        }
         if let Some(prompt) = self.slot_of(row).filter(|&at| self[at].role == Role::User) {
             return Some(say!(
                 "prompt-refused",

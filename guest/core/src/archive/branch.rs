@@ -1,12 +1,13 @@
 //! A branch's state, and the questions that it answers.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::{Bound, Index, RangeBounds};
 use std::rc::Rc;
 
 use hashbrown::HashMap;
 
 use super::measure::Measures;
+use super::pins::Pin;
 use super::upgrade::Upgrade;
 use super::{Slot, SlotId, Thread, ThreadId, ThreadKind};
 use crate::ports::{PortError, Row};
@@ -58,6 +59,7 @@ pub struct Branch {
     /// The edits of ours that are announced: by target, the bytes of text in the replacement.
     pub(super) own_edits: HashMap<Row, Option<usize>>,
     pub(super) upgrade: Upgrade,
+    pub(super) pins: BTreeMap<SlotId, Pin>,
     /// The rows of notices that wait for a message to carry them.
     pub(super) waiting_asides: Vec<Row>,
 }
@@ -105,6 +107,7 @@ impl Branch {
             caller: None,
             own_edits: HashMap::new(),
             upgrade: Upgrade::default(),
+            pins: BTreeMap::new(),
             waiting_asides: Vec::new(),
         }
     }

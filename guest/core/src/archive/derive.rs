@@ -247,6 +247,11 @@ impl Branch {
                 self.take_notice(row);
                 self.attach_asides();
             }
+            Record::Pin { id, pinned } => self.set_pin(id, row, *pinned),
+            Record::PinQuote { .. } => {
+                self.waiting_asides.push(row);
+                self.attach_asides();
+            }
             Record::PromptChanged => self.void_all_thinking(),
             Record::ForkStarted { handle, task, .. } => {
                 let about = About {

@@ -16,6 +16,7 @@ mod edits;
 mod ids;
 mod measure;
 pub mod order;
+mod pins;
 pub mod quoting;
 mod render;
 mod shape;

@@ -22,14 +22,13 @@ pub fn passages(quotes: &[Quote]) -> String {
     lines.join("\n")
 }
 
+pub fn fence_for(text: &str) -> String {
+    let longest_run = text.split(|c| c != '`').map(str::len).max().unwrap_or(0);
+    "`".repeat((longest_run + 1).max(3))
+}
+
 fn fenced(quote: &Quote) -> String {
-    let longest_run = quote
-        .text
-        .split(|c| c != '`')
-        .map(str::len)
-        .max()
-        .unwrap_or(0);
-    let fence = "`".repeat((longest_run + 1).max(3));
+    let fence = fence_for(&quote.text);
     let (stamp, text) = (quote.stamp, &quote.text);
     if quote.written {
         say!("passage-written", fence, stamp, text)

@@ -16,7 +16,11 @@ impl Branch {
         if slot.version.is_none() || slot.withdrawn || orphaned {
             return Shape::Omitted;
         }
-        let Some(claim) = self.live_claims(at).next_back() else {
+        let Some(claim) = self
+            .live_claims(at)
+            .next_back()
+            .filter(|_| !self.is_pinned(at))
+        else {
             return Shape::Whole;
         };
         match claim.treatment {

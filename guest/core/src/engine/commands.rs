@@ -2,10 +2,10 @@
 
 use super::Engine;
 use crate::error::{FoldRefusal, Refusal, Result};
-use crate::fold::{span, unfold};
+use crate::fold::span;
 use crate::ports::JobId;
 use crate::recall::Request;
-use crate::session::{Handle, Record, Stamp};
+use crate::session::{Record, Stamp};
 
 /// The user can scroll, so sees more matches than the model does.
 const SEARCH_LIMIT: f64 = 200.0;
@@ -30,18 +30,6 @@ impl Engine {
             .host
             .start_run(&Record::FoldRequest.notice(request));
         Ok(say!("fold-requested"))
-    }
-
-    pub fn unfold(&self, typed: &str) -> Result<String> {
-        self.refresh();
-        let done = unfold::unfold(
-            &mut self.archive.active_mut(),
-            Handle::parse(typed)?,
-            self.setup().usable(),
-        )?;
-        self.delivery.borrow_mut().trust_again();
-        self.runtime.host.redraw();
-        Ok(done)
     }
 
     pub fn switch_auto_fold(&self, typed: &str) -> Result<String> {

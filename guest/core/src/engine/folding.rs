@@ -9,7 +9,7 @@ use crate::{anchor, cache, text, toolbox, wording};
 
 impl Engine {
     /// None if auto-fold is off, or has no model to work for.
-    fn situation<'a>(&self, setup: &'a Setup) -> Option<Situation<'a>> {
+    pub(super) fn situation<'a>(&self, setup: &'a Setup) -> Option<Situation<'a>> {
         let model = setup.model.as_ref().filter(|_| setup.settings.auto_fold)?;
         Some(Situation {
             model,

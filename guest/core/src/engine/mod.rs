@@ -7,6 +7,7 @@ mod folding;
 mod overview;
 mod savings;
 mod setup;
+mod steering;
 mod summaries;
 mod turns;
 

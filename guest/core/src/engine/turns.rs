@@ -81,6 +81,7 @@ impl Engine {
             self.disk.scan();
         }
         self.consider_auto_fold();
+        self.quote_lost_pins();
         let mut branch = self.archive.active_mut();
         let mut delivery = self.delivery.borrow_mut();
         let lags = branch.lags();
@@ -135,7 +136,7 @@ impl Engine {
 
     /// Edits at the end of a run stop pi's idle cache warming, so they wait for a turn with tools.
     /// The exceptions are what plain pi could not send without them: thinking over a patched prefix,
-    /// and a session that is being repaired.
+    /// and a session that is being repaired. With auto-fold paused the user may be about to remove us.
     pub fn response_ends(&self, has_thinking: bool) -> bool {
         if has_thinking {
             self.delivery
@@ -144,7 +145,8 @@ impl Engine {
         }
         let must_store = || {
             let branch = self.archive.active();
-            has_thinking && branch.content_lags() || branch.needs_repair()
+            let is_leaving = branch.log().is_auto_fold_paused();
+            (has_thinking || is_leaving) && branch.content_lags() || branch.needs_repair()
         };
         self.rollover.has_request() || self.owes_edits() && must_store()
     }

@@ -157,7 +157,7 @@ impl Taking {
             let excess: u32 = pastes
                 .map(|text| text::tokens(text.len() - PASTE_CHARS))
                 .sum();
-            if excess > 0 && branch[at].is_whole() {
+            if excess > 0 && branch[at].is_whole() && !branch.is_pinned(at) {
                 cut.push(at);
                 cut_tokens += excess;
             }
@@ -182,7 +182,10 @@ impl Taking {
             .iter()
             .flat_map(|(_, rewrite)| &rewrite.quotes);
         let left = text::tokens(words.map(|words| words.text.len()).sum());
-        branch.tokens(self.remains.taken()).saturating_sub(left) + self.cut_tokens
+        branch
+            .tokens(self.remains.taken().filter(|&at| !branch.is_pinned(at)))
+            .saturating_sub(left)
+            + self.cut_tokens
     }
 
     fn span(&self, branch: &Branch, about: About, start: SlotId) -> Span {
@@ -216,6 +219,11 @@ impl Taking {
             .filter(|&at| branch.is_answer(at));
         let shortened = wording::list(answers.map(|at| branch[at].stamp()), 20);
         let instructions = wording::list(instructions_in(branch, &self.leaving), 10);
+        let pins = branch
+            .pins()
+            .into_iter()
+            .filter(|at| self.leaving.contains(at));
+        let pinned = wording::list(pins.map(|at| branch[at].stamp()), 20);
         let lines = [
             Some(say!(
                 "fold-done",
@@ -223,6 +231,7 @@ impl Taking {
                 summary = span.about.summary()
             )),
             changes.line(),
+            (!pinned.is_empty()).then(|| say!("fold-pinned", pinned)),
             (!stayed.is_empty()).then(|| say!("fold-kept", stayed)),
             (!shortened.is_empty()).then(|| say!("fold-shortened", shortened)),
             (!instructions.is_empty()).then(|| say!("fold-instructions", instructions)),

@@ -5,6 +5,7 @@ pub mod files;
 mod foldable;
 pub mod manual;
 mod note;
+pub mod pin;
 pub mod policy;
 mod remains;
 pub mod span;

@@ -66,6 +66,7 @@ pub fn opening(
         Some(heading),
         Some(say!("opening-quoting")),
         story::tell(branch, &runs, &room),
+        pinned(branch),
         noted(notes, budget(NOTES)),
         all_open.map(|items| say!("opening-open", items = quote::inert(&items))),
         unread(branch, budget(UNREAD)),
@@ -77,6 +78,17 @@ pub fn opening(
         }),
     ];
     parts.into_iter().flatten().collect::<Vec<_>>().join("\n\n")
+}
+
+fn pinned(branch: &Branch) -> Option<String> {
+    let pins = branch
+        .pins()
+        .into_iter()
+        .filter(|&at| !branch[at].is_omitted_by_others());
+    let quotes: Vec<String> = pins
+        .map(|at| branch.pin_quote(at).replace("</summary", "&lt;/summary"))
+        .collect();
+    (!quotes.is_empty()).then(|| quotes.join("\n"))
 }
 
 fn noted(notes: &Notes, mut room: usize) -> Option<String> {

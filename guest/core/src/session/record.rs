@@ -35,6 +35,15 @@ pub enum Record {
     Unfold {
         handle: Handle,
     },
+    /// The user keeps the message with this id in view, or has stopped doing so.
+    Pin {
+        id: String,
+        pinned: bool,
+    },
+    /// A pinned message lies behind a compaction, so the next message quotes it.
+    PinQuote {
+        id: String,
+    },
     /// The edits that follow at once are ours: their targets, with the bytes of text in each
     /// replacement. That tells them from someone else's after a crash has cut the batch short.
     Edits {

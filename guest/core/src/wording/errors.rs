@@ -4,11 +4,11 @@ use std::fmt::{self, Display};
 
 use super::{list, round};
 use crate::error::{
-    Advice, ConfigFault, Error, Fault, FoldRefusal, Refusal, RolloverRefusal, SearchRefusal,
-    SideRefusal, UnfoldRefusal,
+    Advice, ConfigFault, Error, Fault, FoldRefusal, PinRefusal, Refusal, RolloverRefusal,
+    SearchRefusal, SideRefusal, UnfoldRefusal,
 };
 use crate::ports::PortError;
-use crate::session::Handle;
+use crate::session::{Handle, Stamp};
 use crate::text::{clean, one_line};
 
 /// Of something mistyped, no more than this is repeated.
@@ -61,6 +61,20 @@ fn refusal(refusal: &Refusal) -> String {
         Refusal::AutoFoldUsage => say!("auto-fold-usage"),
         Refusal::Fold(why) => fold(why),
         Refusal::Unfold { handle, why } => unfold(handle, why),
+        Refusal::Overflow {
+            handle,
+            tokens,
+            free,
+        } => {
+            let what = handle.map_or("all".to_owned(), String::from);
+            say!(
+                "unfold-too-large",
+                what,
+                tokens = round(*tokens),
+                free = round(*free)
+            )
+        }
+        Refusal::Pin { stamp, why } => pin(*stamp, why),
         Refusal::Search(why) => search(why),
         Refusal::Side(why) => side(why),
         Refusal::Rollover(why) => rollover(why),
@@ -92,10 +106,22 @@ fn unfold(handle: &Handle, why: &UnfoldRefusal) -> String {
         UnfoldRefusal::NotAFold => say!("unfold-not-a-fold", handle),
         UnfoldRefusal::Already => say!("unfold-already", handle),
         UnfoldRefusal::Compacted => say!("unfold-compacted", handle),
-        UnfoldRefusal::TooLarge { tokens, free } => {
-            let (tokens, free) = (round(tokens), round(free));
-            say!("unfold-too-large", handle, tokens, free)
-        }
+    }
+}
+
+fn pin(stamp: Stamp, why: &PinRefusal) -> String {
+    match *why {
+        PinRefusal::Unknown { latest } => say!("pin-unknown", stamp, latest),
+        PinRefusal::Already => say!("pin-already", stamp),
+        PinRefusal::NotPinned => say!("pin-not-pinned", stamp),
+        PinRefusal::Removed => say!("pin-removed", stamp),
+        PinRefusal::OverBudget { tokens, free, most } => say!(
+            "pin-over-budget",
+            stamp,
+            tokens = round(tokens),
+            free = round(free),
+            most = round(most)
+        ),
     }
 }
 

@@ -72,6 +72,51 @@ fn a_fold_that_reaches_past_a_note_is_told_where_to_start() {
 }
 
 #[test]
+fn a_pin_brings_one_result_back_until_it_is_released() {
+    let (agent, _) = after_a_fold();
+    agent.pleat.pin("T2").unwrap();
+    agent.run("true", "ok");
+    assert!(agent.context().contains("412 ms") && !agent.context().contains("9 ms"));
+    agent.pleat.unpin("[t2]").unwrap();
+    agent.run("true", "ok");
+    assert!(!agent.context().contains("412 ms"));
+}
+
+#[test]
+fn a_pin_past_the_budget_is_refused_with_the_room_that_is_left() {
+    let agent = Agent::new();
+    agent.prompt("Dump it.");
+    agent.run("make dump", &"row\n".repeat(20_000));
+    let refusal = agent.pleat.pin("t2").unwrap_err().to_string();
+    assert!(
+        refusal.contains("~27k tokens, and pins have ~20k of their 20k left"),
+        "{refusal}"
+    );
+}
+
+#[test]
+fn the_user_is_told_what_the_next_fold_waits_for() {
+    let agent = Agent::new();
+    agent.prompt("Hello.");
+    assert!(
+        agent
+            .pleat
+            .next_fold()
+            .starts_with("The first fold waits for 30k tokens")
+    );
+    agent.host.world().settings = json!({ "episodes": { "autoFoldStartTokens": 90_000 } });
+    agent.prompt("Again.");
+    assert!(
+        agent
+            .pleat
+            .next_fold()
+            .starts_with("Nothing is folded below 90k tokens")
+    );
+    agent.pleat.unfold(" ALL ").unwrap();
+    assert!(agent.pleat.next_fold().contains("paused"));
+}
+
+#[test]
 fn ask_resumes_the_thread_as_it_ended() {
     let (mut agent, handle) = after_a_fold();
     agent.side_responses.push(text("It was priceLookup."));

@@ -77,6 +77,7 @@ impl Situation<'_> {
                 .count() as u32,
             all_responses: branch.responses(),
             cache_is_cold: self.cache_is_cold,
+            start: self.settings.auto_fold_start_tokens,
         }
     }
 }
@@ -140,6 +141,10 @@ impl AutoFold {
                 Ok(Verdict::Folded)
             }
         }
+    }
+
+    pub fn objection(&self, branch: &Branch, gauge: &Gauge) -> Option<Reason> {
+        self.glance(branch, gauge).err()
     }
 
     /// Whether a fold may pay, from sizes alone.

@@ -154,7 +154,7 @@ fn message(branch: &Branch, at: SlotId) -> Message {
         Standing::Whole
     } else if !slot.is_whole() {
         Standing::Shortened
-    } else if branch.is_restored(at) {
+    } else if branch.is_restored(at) || branch.is_pinned(at) {
         Standing::Restored
     } else {
         Standing::Whole

@@ -20,6 +20,8 @@ pub struct Gauge {
     /// Auto-folds and responses on the whole branch.
     pub folds: u32,
     pub all_responses: u32,
+    /// The size below which the user wants no fold.
+    pub start: Option<u32>,
     /// The cache has expired, so everything is written again anyway.
     pub cache_is_cold: bool,
 }
@@ -56,6 +58,7 @@ pub enum Moment {
 pub enum Reason {
     FreeModel,
     ShortSession,
+    BelowStart(u32),
     TooLittle,
     TooOften,
     WouldNotRepay,
@@ -89,7 +92,10 @@ impl Gauge {
         if self.prices.free {
             return Some(Reason::FreeModel);
         }
-        let is_short = self.context < tuning.short_session_tokens
+        if let Some(start) = self.start.filter(|&start| self.context < start) {
+            return Some(Reason::BelowStart(start));
+        }
+        let is_short = self.context < self.start.unwrap_or(tuning.short_session_tokens)
             || self.responses < tuning.short_session_responses;
         if self.folds == 0 && is_short {
             return Some(Reason::ShortSession);
