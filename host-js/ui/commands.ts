@@ -1,10 +1,11 @@
-import { writeSync } from "node:fs";
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
 import type { Guest } from "../guest.ts";
 import { tell } from "../ports/user.ts";
-import type { Root } from "../wit.ts";
-import { browseEpisodes, lookUp } from "./episodes.ts";
+import { completions, words } from "./completions.ts";
+import { browseEpisodes, type Picker, pick } from "./episodes.ts";
 import { browseForks, forkLine, forksOf } from "./forks.ts";
+import { plainEpisodes, plainShelf, print, report } from "./plain.ts";
+import { type Answer, pin, unfold, unpin } from "./steering.ts";
 
 /** How often any session of this process has saved the rollover setting. pi loads us anew for each. */
 const shared = ((globalThis as Record<symbol, unknown>)[Symbol.for("pi-pleat")] ??= { saves: 0 }) as { saves: number };
@@ -15,10 +16,17 @@ const SWITCH = new Map([
 ]);
 
 export function registerCommands(pi: ExtensionAPI, guest: Guest): void {
-  function run(ctx: ExtensionContext, act: (root: Root) => string): void {
-    const { text, refused } = guest.command(act);
-    if (refused) tell(ctx, "warning", text);
-    else print(ctx, text);
+  /** A command that takes an item of a shelf. Without one it offers them all. */
+  function registerChoice(name: string, description: string, picker: Picker, more: Record<string, string> = {}): void {
+    pi.registerCommand(name, {
+      description,
+      getArgumentCompletions: (prefix) => [...completions(guest, picker.shelf, prefix), ...words(more, prefix)],
+      async handler(args, ctx) {
+        if (!args.trim() && ctx.mode !== "tui") return print(ctx, plainShelf(guest, picker.shelf, description));
+        const answer: Answer | undefined = args.trim() ? picker.act(args.trim()) : await pick(ctx, guest, picker);
+        if (answer) report(ctx, answer);
+      },
+    });
   }
 
   async function showForks(ctx: ExtensionContext): Promise<void> {
@@ -29,34 +37,48 @@ export function registerCommands(pi: ExtensionAPI, guest: Guest): void {
 
   pi.registerCommand("fold", {
     description: "Ask the agent to fold its finished work, optionally from a stamp: /fold t13",
+    getArgumentCompletions: (prefix) => completions(guest, "messages", prefix),
     async handler(since, ctx) {
-      run(ctx, (root) => root.views.fold(since));
+      report(ctx, guest.command((root) => root.views.fold(since)));
       // Print mode ends when the command does.
       if (!ctx.hasUI) await Promise.resolve().then(() => ctx.waitForIdle());
     },
   });
 
-  pi.registerCommand("unfold", {
-    description: "Bring a fold back into the context: /unfold ep-1a2b3c4d",
-    getArgumentCompletions: (prefix) =>
-      (guest.call((root) => root.views.episodes().threads) ?? [])
-        .filter(({ handle }) => handle.startsWith(prefix))
-        .map(({ handle, title }) => ({ value: handle, label: handle, description: title })),
-    handler: async (handle, ctx) => run(ctx, (root) => root.views.unfold(handle)),
+  registerChoice(
+    "unfold",
+    "Bring a fold back into the context: /unfold ep-1a2b3c4d, or /unfold all",
+    { verb: "unfold", shelf: "folds", act: (handle) => unfold(guest, handle) },
+    { all: "Bring everything back, and pause auto-fold" },
+  );
+  registerChoice("pin", "Keep a message in the model's view: /pin t13", {
+    verb: "pin",
+    shelf: "messages",
+    act: (stamp) => pin(guest, stamp),
+  });
+  registerChoice("unpin", "Release a pinned message: /unpin t13", {
+    verb: "unpin",
+    shelf: "pins",
+    act: (stamp) => unpin(guest, stamp),
   });
 
   pi.registerCommand("autofold", {
     description: "Pause or resume auto-fold for this session: /autofold off",
-    handler: async (state, ctx) => run(ctx, (root) => root.views.autoFold(state)),
+    getArgumentCompletions: (prefix) => words({ on: "Resume auto-fold", off: "Pause it for this session" }, prefix),
+    handler: async (state, ctx) => report(ctx, guest.command((root) => root.views.autoFold(state))),
   });
 
   pi.registerCommand("episodes", {
-    description: "See what fills the window, and search or read the archive",
+    description: "See what the model sees, and search or read the session",
+    getArgumentCompletions: (prefix) => [
+      ...words({ "--context": "What the model gets now", "--threads": "What is archived", "--notes": "Rollover's notes" }, prefix),
+      ...completions(guest, "threads", prefix),
+      // Any other word is the start of a search.
+      ...(/^t\d/.test(prefix) ? completions(guest, "messages", prefix) : []),
+    ],
     async handler(args, ctx) {
-      const typed = args.trim();
-      if (ctx.mode === "tui") return browseEpisodes(ctx, guest, typed);
-      if (!typed) return run(ctx, (root) => root.views.episodes().plain);
-      print(ctx, await lookUp(guest, typed));
+      if (ctx.mode === "tui") await browseEpisodes(ctx, guest, args.trim());
+      else report(ctx, await plainEpisodes(ctx, guest, args.trim()));
     },
   });
 
@@ -70,13 +92,14 @@ export function registerCommands(pi: ExtensionAPI, guest: Guest): void {
   });
 
   pi.registerCommand("context-management", {
-    description: "Summary-free context windows (experimental): status and settings",
+    description: "Switch rollover (experimental): a full window starts afresh from notes, not a summary",
+    getArgumentCompletions: (prefix) => words({ on: "Roll over to a fresh window", off: "Let pi compact" }, prefix),
     async handler(args, ctx) {
       const typed = args.trim().toLowerCase();
       const enabled = typed ? SWITCH.get(typed) : await chooseRollover(ctx, guest);
       if (typed && enabled === undefined) return tell(ctx, "warning", "Use /context-management, or add on or off.");
       if (enabled === undefined) return;
-      run(ctx, (root) => root.views.setRollover(enabled));
+      report(ctx, guest.command((root) => root.views.setRollover(enabled)));
       savesSeen = ++shared.saves;
     },
   });
@@ -91,10 +114,4 @@ async function chooseRollover(ctx: ExtensionContext, guest: Guest): Promise<bool
   return (await ctx.ui.select("Settings (select to switch)", [toggle, "Close"])) === toggle
     ? !state.enabled
     : undefined;
-}
-
-/** A command's answer. In print mode it is the output, and pi has redirected `process.stdout`. */
-function print(ctx: ExtensionContext, text: string): void {
-  if (ctx.mode === "print" && !ctx.hasUI) writeSync(1, `${text}\n`);
-  else tell(ctx, "info", text);
 }

@@ -1,89 +1,207 @@
-// `/episodes`: what fills the window, and the archive to search and read.
+// `/episodes` and the pickers: lists with a search above them, and a pager for what is opened.
 
-import {
-  type ExtensionContext,
-  getSelectListTheme,
-  type Theme,
-  type ThemeColor,
-} from "@earendil-works/pi-coding-agent";
-import { Input, matchesKey, SelectList, wrapTextWithAnsi } from "@earendil-works/pi-tui";
+import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
+import { matchesKey, wrapTextWithAnsi } from "@earendil-works/pi-tui";
 import type { Guest } from "../guest.ts";
-import type { Views } from "../wit.ts";
-import { overlay, Pager } from "./pager.ts";
+import { tell } from "../ports/user.ts";
+import type { Browse } from "../wit.ts";
+import { countedTokens, drawGauge } from "./gauge.ts";
+import { ItemList } from "./list.ts";
+import { isBack, overlay, type Screen, spread, type Stage } from "./overlay.ts";
+import { Pager } from "./pager.ts";
+import { LiveSearch } from "./search.ts";
+import { isAddress, NAMED_SHELVES, openPage, sessionSearch, shelfSource } from "./sources.ts";
+import { type Answer, pin, unfold, unfoldWarning, unpin } from "./steering.ts";
 
-/** Each share has a pattern as well as a colour, so the bar also reads without colour. */
-const FILLS: [ThemeColor, string][] = [
-  ["muted", "░"],
-  ["success", "█"],
-  ["accent", "▒"],
-  ["warning", "▓"],
-  ["mdLink", "▞"],
-  ["dim", "▚"],
-];
-
-/** The thread with that handle, or else what a search finds. */
-export async function lookUp(guest: Guest, handleOrQuery: string): Promise<string> {
-  const thread = guest.command((root) => root.views.transcript(handleOrQuery));
-  if (!thread.refused) return thread.text;
-  const { content } = await guest.job((root, job) => root.views.search(job, handleOrQuery));
-  return content.flatMap((part) => (part.tag === "text" ? [part.val] : [])).join("\n");
+export interface Picker {
+  verb: "pin" | "unpin" | "unfold";
+  shelf: Browse.Shelf;
+  /** Takes a stamp, or for an unfold a handle. */
+  act(chosen: string): Answer;
 }
 
+const TABS: Browse.Shelf[] = ["context", "threads", "notes"];
+/** On a lower screen the gauge gives way to the list. */
+const FEWEST_LIST_ROWS = 4;
+
+const capitalised = (word: string): string => word.charAt(0).toUpperCase() + word.slice(1);
+
 export async function browseEpisodes(ctx: ExtensionContext, guest: Guest, typed: string): Promise<void> {
-  const overview = guest.call((root) => root.views.episodes());
-  if (!overview) return;
-  await overlay(ctx, "Episodes", ({ theme, repaint, close }) => {
-    const input = new Input({ prompt: "Search: " });
-    input.focused = true;
-    const items = overview.threads.map(({ handle, summary, title }) => ({
-      value: handle,
-      label: `${handle} ${summary}`,
-      description: title,
-    }));
-    const list = new SelectList(items, 10, getSelectListTheme(), { maxPrimaryColumnWidth: 52 });
-    let pager: Pager | undefined;
-
-    async function open(handleOrQuery: string): Promise<void> {
-      const shown = (pager = new Pager("Searching…"));
-      shown.text = await lookUp(guest, handleOrQuery);
-      repaint();
-    }
-    if (typed) void open(typed);
-
-    return {
-      hint: () => (pager ? "↑↓ pgup pgdn scroll · esc back" : "type to search · ↑↓ choose · enter open · esc close"),
-      render: (width, height) =>
-        pager?.render(theme, width, height) ?? [
-          overview.heading,
-          ...bar(overview.shares, theme, width),
-          theme.fg("muted", overview.savings),
-          "",
-          ...input.render(width),
-          ...(items.length > 0 ? list.render(width) : [theme.fg("dim", "Nothing is archived on this branch yet.")]),
-        ],
-      handleInput(data) {
-        const target = input.getValue().trim() || list.getSelectedItem()?.value;
-        if (matchesKey(data, "escape") || matchesKey(data, "ctrl+c")) {
-          if (!pager) close();
-          pager = undefined;
-        } else if (pager) pager.handleInput(data);
-        else if (matchesKey(data, "enter") && target) void open(target);
-        else if (matchesKey(data, "up") || matchesKey(data, "down")) list.handleInput(data);
-        else input.handleInput(data);
-      },
-    };
+  const page = isAddress(guest, typed) ? openPage(guest, typed) : undefined;
+  if (typeof page === "string") return tell(ctx, "warning", page);
+  await overlay(ctx, "Episodes", (stage) => {
+    const browser = new Browser(ctx, guest, stage);
+    if (page) browser.show(page);
+    else browser.start(typed);
+    return browser;
   });
 }
 
-function bar(shares: Views.Share[], theme: Theme, width: number): string[] {
-  const total = shares.reduce((sum, share) => sum + share.tokens, 0);
-  const fill = (number: number, cells: number): string => theme.fg(FILLS[number]![0], FILLS[number]![1].repeat(cells));
-  const cells = (tokens: number): number => 1 + Math.floor((tokens / total) * Math.max(0, width - shares.length));
-  const legend = shares.map(
-    ({ label, tokens }, number) => `${fill(number, 1)} ${label} ${Math.round((100 * tokens) / total)}%`,
-  );
-  return [
-    shares.map((share, number) => fill(number, cells(share.tokens))).join(""),
-    ...wrapTextWithAnsi(legend.join("  "), width),
-  ];
+/** The answer to what the user chose, if they did. */
+export async function pick(ctx: ExtensionContext, guest: Guest, picker: Picker): Promise<Answer | undefined> {
+  const { total, ifEmpty } = shelfSource(guest, picker.shelf).items(0, 0);
+  if (total === 0) return { text: ifEmpty, refused: false };
+  let browser: Browser | undefined;
+  await overlay(ctx, capitalised(picker.verb), (stage) => (browser = new Browser(ctx, guest, stage, picker)));
+  return browser?.picked;
+}
+
+class Browser implements Screen {
+  picked: Answer | undefined;
+  readonly #ctx: ExtensionContext;
+  readonly #guest: Guest;
+  readonly #stage: Stage;
+  readonly #picker: Picker | undefined;
+  readonly #search: LiveSearch;
+  readonly #lists: ItemList[];
+  #tab = 0;
+  #counted: number | undefined;
+  #gauge: Browse.Gauge | undefined;
+  #reading: { title: string; pager: Pager } | undefined;
+  /** What the last key did. */
+  #answer: Answer | undefined;
+
+  constructor(ctx: ExtensionContext, guest: Guest, stage: Stage, picker?: Picker) {
+    this.#ctx = ctx;
+    this.#guest = guest;
+    this.#stage = stage;
+    this.#picker = picker;
+    this.#search = new LiveSearch(sessionSearch(guest), stage.repaint);
+    this.#lists = (picker ? [picker.shelf] : TABS).map(
+      (shelf) =>
+        new ItemList({
+          items: (start, count) => shelfSource(guest, shelf, this.#counted).items(start, count),
+          open: (target) => openPage(guest, target),
+        }),
+    );
+    this.#refresh();
+  }
+
+  /** Takes the name of a shelf, or something to search for. */
+  start(typed: string): void {
+    const shelf = NAMED_SHELVES.get(typed);
+    if (shelf) this.#tab = TABS.indexOf(shelf);
+    else this.#search.type(typed.replace(/\s+/g, " "));
+  }
+
+  show(page: Browse.Page | string): void {
+    if (typeof page === "string") this.#answer = { text: page, refused: true };
+    else this.#reading = { title: page.title, pager: new Pager(page.text, page.line) };
+  }
+
+  hint(): string {
+    if (this.#reading) return "↑↓ pgup pgdn scroll · / find · esc back";
+    if (this.#picker) return `↑↓ choose · enter ${this.#picker.verb} · tab read · esc close`;
+    const item = this.#list?.chosen;
+    const keys = [
+      item && "enter open",
+      item?.stamp && (item.pinned ? "ctrl+p unpin" : "ctrl+p pin"),
+      item?.fold && "ctrl+r unfold",
+      !this.#search.query && "tab",
+      "esc",
+    ];
+    return keys.filter(Boolean).join(" · ");
+  }
+
+  render(width: number, height: number): string[] {
+    const { theme } = this.#stage;
+    if (this.#reading) return [theme.bold(this.#reading.title), ...this.#reading.pager.render(theme, width, height - 1)];
+    const [list, notice] = [this.#list, this.#notice(width)];
+    const gauge = this.#gauge ? drawGauge(this.#gauge, theme, width) : [];
+    const room = height - notice.length - 2;
+    const top = room - gauge.length >= FEWEST_LIST_ROWS ? gauge : gauge.slice(0, 1);
+    const rows = list?.render(theme, width, room - top.length) ?? [];
+    const tabs = spread(this.#tabs(), theme.fg("dim", list?.position ?? ""), width);
+    return [...top, tabs, ...this.#search.input.render(width), ...rows, ...notice];
+  }
+
+  handleInput(data: string): void {
+    this.#answer = undefined;
+    if (this.#reading) {
+      if (isBack(data) && !this.#reading.pager.isFinding) this.#reading = undefined;
+      else this.#reading.pager.handleInput(data);
+    } else if (isBack(data)) {
+      if (this.#search.query) this.#search.clear();
+      else this.#stage.close();
+    } else if (matchesKey(data, "enter")) {
+      if (this.#picker) this.#pick(this.#picker);
+      else this.#open();
+    } else if (matchesKey(data, "tab")) {
+      if (this.#picker) this.#open();
+      else this.#turnTab(1);
+    } else if (matchesKey(data, "shift+tab")) this.#turnTab(-1);
+    else if (matchesKey(data, "ctrl+p")) this.#togglePin();
+    else if (matchesKey(data, "ctrl+r")) this.#unfold();
+    else if (!this.#list?.move(data)) this.#search.type(data);
+  }
+
+  get #list(): ItemList | undefined {
+    const { query, outcome } = this.#search;
+    if (!query) return this.#lists[this.#tab];
+    return outcome instanceof ItemList && !isAddress(this.#guest, query) ? outcome : undefined;
+  }
+
+  #tabs(): string {
+    const { theme } = this.#stage;
+    const { query, isRunning } = this.#search;
+    if (isAddress(this.#guest, query)) return theme.fg("muted", `Enter ${this.#picker?.verb ?? "open"}s ${query}`);
+    if (query) return theme.fg("muted", isRunning ? "Searching…" : "In the whole session");
+    if (this.#picker) return theme.fg("muted", "Latest first");
+    const name = (shelf: string, tab: number): string =>
+      tab === this.#tab ? theme.fg("accent", `[${capitalised(shelf)}]`) : theme.fg("muted", ` ${capitalised(shelf)} `);
+    return TABS.map(name).join(" ");
+  }
+
+  /** The last key's answer, a refused search, or a warning that the chosen fold will not fit. */
+  #notice(width: number): string[] {
+    const { outcome } = this.#search;
+    const fold = this.#list?.chosen?.detail ? this.#list.chosen.fold : undefined;
+    const text = this.#answer?.text ?? (typeof outcome === "string" ? outcome : fold && unfoldWarning(this.#guest, fold));
+    const colour = this.#answer?.refused === false ? "success" : "warning";
+    return text ? wrapTextWithAnsi(text, width).map((line) => this.#stage.theme.fg(colour, line)) : [];
+  }
+
+  #turnTab(step: number): void {
+    this.#search.clear();
+    this.#tab = (this.#tab + step + this.#lists.length) % this.#lists.length;
+  }
+
+  #open(): void {
+    const list = this.#list;
+    if (list?.chosen) this.show(list.source.open(list.chosen.target));
+    else if (isAddress(this.#guest, this.#search.query)) this.show(openPage(this.#guest, this.#search.query));
+  }
+
+  #pick({ verb, act }: Picker): void {
+    const { query } = this.#search;
+    const item = this.#list?.chosen;
+    const listed = verb === "unfold" ? item?.fold : item?.stamp;
+    const chosen = isAddress(this.#guest, query) ? query : listed;
+    this.#answer = chosen ? act(chosen) : { text: `There is nothing to ${verb} here.`, refused: true };
+    if (this.#answer.refused) return;
+    this.picked = this.#answer;
+    this.#stage.close();
+  }
+
+  #togglePin(): void {
+    const item = this.#list?.chosen;
+    if (!item?.stamp) return;
+    this.#answer = item.pinned ? unpin(this.#guest, item.stamp) : pin(this.#guest, item.stamp);
+    this.#refresh();
+  }
+
+  #unfold(): void {
+    const fold = this.#list?.chosen?.fold;
+    if (!fold) return;
+    this.#answer = unfold(this.#guest, fold);
+    this.#refresh();
+  }
+
+  #refresh(): void {
+    if (!this.#picker) {
+      this.#counted = countedTokens(this.#ctx);
+      this.#gauge = this.#guest.call((root) => root.browse.window(this.#counted));
+    }
+    for (const list of [...this.#lists, this.#list]) list?.refresh();
+  }
 }

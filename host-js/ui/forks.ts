@@ -4,7 +4,8 @@ import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { matchesKey, truncateToWidth } from "@earendil-works/pi-tui";
 import type { Guest } from "../guest.ts";
 import type { Views } from "../wit.ts";
-import { overlay, Pager } from "./pager.ts";
+import { isBack, overlay } from "./overlay.ts";
+import { Pager } from "./pager.ts";
 
 export const forksOf = (guest: Guest): Views.ForkRow[] => guest.call((root) => root.views.forks()) ?? [];
 
@@ -38,7 +39,7 @@ export function showForkWidget(ctx: ExtensionContext, guest: Guest): void {
 export async function browseForks(ctx: ExtensionContext, guest: Guest): Promise<void> {
   let forks = forksOf(guest);
   let chosen = forks.length - 1;
-  let pager = new Pager("", true);
+  let pager = new Pager("", "end");
   let repaint: (() => void) | undefined;
   function refresh(): void {
     forks = forksOf(guest);
@@ -51,7 +52,7 @@ export async function browseForks(ctx: ExtensionContext, guest: Guest): Promise<
     const { theme } = stage;
     repaint = stage.repaint;
     return {
-      hint: () => "tab next fork · ↑↓ scroll · esc close",
+      hint: () => "tab next fork · ↑↓ scroll · / find · esc close",
       render(width, height) {
         const fork = forks[chosen];
         if (!fork) return [];
@@ -60,10 +61,11 @@ export async function browseForks(ctx: ExtensionContext, guest: Guest): Promise<
       },
       handleInput(data) {
         const step = matchesKey(data, "tab") ? 1 : matchesKey(data, "shift+tab") ? forks.length - 1 : undefined;
-        if (matchesKey(data, "escape") || matchesKey(data, "ctrl+c")) return stage.close();
+        if (pager.isFinding) return pager.handleInput(data);
+        if (isBack(data)) return stage.close();
         if (step === undefined) return pager.handleInput(data);
         chosen = (chosen + step) % forks.length;
-        pager = new Pager("", true);
+        pager = new Pager("", "end");
         refresh();
       },
     };

@@ -10,6 +10,7 @@ mod pages;
 mod savings;
 mod setup;
 mod shelves;
+mod steering;
 mod summaries;
 mod turns;
 
