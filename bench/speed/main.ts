@@ -1,4 +1,4 @@
-// npm run bench -- [--only search,archive,hooks,disk,cpu] [session.jsonl or folder]...
+// npm run bench -- [--only search,archive,hooks,keys,disk,cpu] [session.jsonl or folder]...
 
 import { execFileSync } from "node:child_process";
 import { cpus } from "node:os";
@@ -8,6 +8,7 @@ import { typedPath } from "../replay/files.ts";
 import { benchCpu } from "./cpu.ts";
 import { benchDisk } from "./disk.ts";
 import { benchHooks } from "./hooks.ts";
+import { benchKeys } from "./keys.ts";
 import { messagesOf } from "./measure.ts";
 import { benchLargeArchive, benchSearch } from "./search.ts";
 
@@ -15,6 +16,7 @@ const PARTS: Record<string, (paths: string[]) => unknown> = {
   search: benchSearch,
   archive: benchLargeArchive,
   hooks: benchHooks,
+  keys: benchKeys,
   disk: benchDisk,
   cpu: benchCpu,
 };

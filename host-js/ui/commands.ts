@@ -39,7 +39,10 @@ export function registerCommands(pi: ExtensionAPI, guest: Guest): void {
     description: "Ask the agent to fold its finished work, optionally from a stamp: /fold t13",
     getArgumentCompletions: (prefix) => completions(guest, "messages", prefix),
     async handler(since, ctx) {
-      report(ctx, guest.command((root) => root.views.fold(since)));
+      report(
+        ctx,
+        guest.command((root) => root.views.fold(since)),
+      );
       // Print mode ends when the command does.
       if (!ctx.hasUI) await Promise.resolve().then(() => ctx.waitForIdle());
     },
@@ -65,13 +68,20 @@ export function registerCommands(pi: ExtensionAPI, guest: Guest): void {
   pi.registerCommand("autofold", {
     description: "Pause or resume auto-fold for this session: /autofold off",
     getArgumentCompletions: (prefix) => words({ on: "Resume auto-fold", off: "Pause it for this session" }, prefix),
-    handler: async (state, ctx) => report(ctx, guest.command((root) => root.views.autoFold(state))),
+    handler: async (state, ctx) =>
+      report(
+        ctx,
+        guest.command((root) => root.views.autoFold(state)),
+      ),
   });
 
   pi.registerCommand("episodes", {
     description: "See what the model sees, and search or read the session",
     getArgumentCompletions: (prefix) => [
-      ...words({ "--context": "What the model gets now", "--threads": "What is archived", "--notes": "Rollover's notes" }, prefix),
+      ...words(
+        { "--context": "What the model gets now", "--threads": "What is archived", "--notes": "Rollover's notes" },
+        prefix,
+      ),
       ...completions(guest, "threads", prefix),
       // Any other word is the start of a search.
       ...(/^t\d/.test(prefix) ? completions(guest, "messages", prefix) : []),
@@ -99,7 +109,10 @@ export function registerCommands(pi: ExtensionAPI, guest: Guest): void {
       const enabled = typed ? SWITCH.get(typed) : await chooseRollover(ctx, guest);
       if (typed && enabled === undefined) return tell(ctx, "warning", "Use /context-management, or add on or off.");
       if (enabled === undefined) return;
-      report(ctx, guest.command((root) => root.views.setRollover(enabled)));
+      report(
+        ctx,
+        guest.command((root) => root.views.setRollover(enabled)),
+      );
       savesSeen = ++shared.saves;
     },
   });

@@ -105,7 +105,8 @@ class Browser implements Screen {
 
   render(width: number, height: number): string[] {
     const { theme } = this.#stage;
-    if (this.#reading) return [theme.bold(this.#reading.title), ...this.#reading.pager.render(theme, width, height - 1)];
+    if (this.#reading)
+      return [theme.bold(this.#reading.title), ...this.#reading.pager.render(theme, width, height - 1)];
     const [list, notice] = [this.#list, this.#notice(width)];
     const gauge = this.#gauge ? drawGauge(this.#gauge, theme, width) : [];
     const room = height - notice.length - 2;
@@ -156,7 +157,8 @@ class Browser implements Screen {
   #notice(width: number): string[] {
     const { outcome } = this.#search;
     const fold = this.#list?.chosen?.detail ? this.#list.chosen.fold : undefined;
-    const text = this.#answer?.text ?? (typeof outcome === "string" ? outcome : fold && unfoldWarning(this.#guest, fold));
+    const text =
+      this.#answer?.text ?? (typeof outcome === "string" ? outcome : fold && unfoldWarning(this.#guest, fold));
     const colour = this.#answer?.refused === false ? "success" : "warning";
     return text ? wrapTextWithAnsi(text, width).map((line) => this.#stage.theme.fg(colour, line)) : [];
   }

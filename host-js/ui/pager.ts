@@ -75,7 +75,9 @@ export class Pager {
     }
     input.handleInput(data);
     const sought = (this.#sought = input.getValue().toLowerCase());
-    this.#matches = sought ? this.#lines.flatMap((text, line) => (text.toLowerCase().includes(sought) ? line : [])) : [];
+    this.#matches = sought
+      ? this.#lines.flatMap((text, line) => (text.toLowerCase().includes(sought) ? line : []))
+      : [];
     this.#next(this.#place().line);
   }
 

@@ -61,5 +61,7 @@ function listed({ items, total, ifEmpty }: Browse.Listing): string {
 
 function inFull(guest: Guest, { items, ifEmpty }: Browse.Listing): string {
   const pages = items.map(({ target }) => openPage(guest, target));
-  return pages.map((page) => (typeof page === "string" ? page : `--- ${page.title} ---\n${page.text}`)).join("") || ifEmpty;
+  return (
+    pages.map((page) => (typeof page === "string" ? page : `--- ${page.title} ---\n${page.text}`)).join("") || ifEmpty
+  );
 }

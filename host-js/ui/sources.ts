@@ -27,7 +27,11 @@ export const NAMED_SHELVES = new Map<string, Browse.Shelf>([
 export function shelfSource(guest: Guest, shelf: Browse.Shelf, counted?: number): Source {
   return {
     items: (start, count) =>
-      guest.call((root) => root.browse.items(shelf, start, count, counted)) ?? { total: 0, items: [], ifEmpty: NOT_RUNNING },
+      guest.call((root) => root.browse.items(shelf, start, count, counted)) ?? {
+        total: 0,
+        items: [],
+        ifEmpty: NOT_RUNNING,
+      },
     open: (target) => openPage(guest, target),
   };
 }

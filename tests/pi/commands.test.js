@@ -31,16 +31,67 @@ test("/episodes in plain text: the window, the savings, a search and a thread", 
   const text = await w.command("/episodes");
   assert.match(
     text,
-    /^In the window: ~\d\.\dk of 200k tokens\n {2}prompt .*\n {2}you .*\n {2}agent .*\n {2}results .*\n {2}notes /,
+    /^In the window: ~\d\.\dk of 200k tokens \(\d\.\d%\)\n {2}system .*\n {2}prompt .*\n {2}answer .*\n {2}call .*\n {2}result .*\n {2}record .*\n {2}fold note /,
   );
   assert.match(
     text,
-    /Saved so far, net: ~27\dk input tokens, about \$0\.08\nep-.{8} t2 2 messages, ~15k tokens\n {2}The title\.$/,
+    /Saved so far, net: ~27\dk input tokens, about \$0\.08\n\d\d:\d\d Go\.\n {2}ep-.{8} t2 2 messages, ~15k tokens: The title\.$/,
   );
   assert.ok(text.split("\n").every((line) => line.length <= 80));
   assert.match(await w.command("/episodes needle"), /t2 run: needle\n/);
   assert.match(await w.command(`/episodes ${handleIn(w.seen)}`), /--- t2 run result ---\nneedle\n/);
   assert.doesNotMatch(w.notices.map((notice) => notice.text).join(), /[^\P{Cc}\n]/u);
+});
+
+test("/episodes searches what is in view, opens a turn, and names what it does not know", async (t) => {
+  const w = await world(t);
+  await w.prompt("Find the walrus.", run("a narwhal"));
+  assert.equal(await w.command("/episodes walrus"), "t1 user: Find the walrus.\n");
+  assert.match(await w.command("/episodes t2"), /--- t2 run result ---\na narwhal\n/);
+  assert.match(await w.command("/episodes t200"), /t200.*t1.*t2/);
+  assert.match(await w.command("/episodes ep-00000000"), /ep-00000000/);
+  assert.equal(w.warnings().length, 2);
+  assert.match(await w.command("/episodes --notes"), /^No notes/);
+});
+
+test("after an auto-fold the context lists its record, and the window has no notes", async (t) => {
+  const w = await world(t);
+  await w.prompt("Go.", ...logs("work", 30));
+  const text = await w.command("/episodes");
+  assert.match(text, /\n {2}record /);
+  assert.doesNotMatch(text, /\n {2}(fold )?note/);
+  assert.ok(text.includes(`(${w.session.getContextUsage().percent.toFixed(1)}%)`));
+  assert.match(await w.command("/episodes --context"), /^system ~.*\nt1 prompt ~\d+ Go\.\n[^]*record ~\S+ \[pleat:/);
+});
+
+test("without a screen the pickers are lists, and arguments complete", async (t) => {
+  const w = await world(t);
+  const complete = (name, prefix) =>
+    w.session.extensionRunner
+      .getCommand(name)
+      .getArgumentCompletions(prefix)
+      .map(({ value }) => value);
+  assert.equal(await w.command("/unpin"), "Nothing is pinned.");
+  await w.prompt("First.", run("alpha"), fold("t2"));
+  const older = handleIn(w.seen);
+  await w.prompt("Second.", run("bravo"), fold("t5"));
+  const newer = handleIn(w.seen);
+  assert.match(await w.command("/unfold"), new RegExp(`Second\\.\n  ${newer} [^]*First\\.\n  ${older} `));
+  assert.deepEqual(complete("unfold", ""), [newer, older, "all"]);
+  assert.match(await w.command("/pin"), /\nt1 prompt ~\d+ First\.\n.*\/pin t13$/);
+  await w.command("/pin t1");
+  assert.match(await w.command("/unpin"), /^t1 prompt \(pinned\)/);
+  assert.deepEqual(complete("unpin", ""), ["t1"]);
+  assert.deepEqual(complete("autofold", "of"), ["off"]);
+  assert.deepEqual(complete("context-management", ""), ["on", "off"]);
+  assert.deepEqual(complete("episodes", "--n"), ["--notes"]);
+});
+
+test("/episodes --notes prints rollover's notes", async (t) => {
+  const w = await world(t);
+  assert.match(await w.command("/context-management on"), /full window is replaced by a fresh one/);
+  await w.use("context_management_update_notes", { note: "plan", action: "write", content: "First this.\nThen that." });
+  assert.equal(await w.command("/episodes --notes"), "--- plan ---\nFirst this.\nThen that.\n");
 });
 
 test("savings are net of our own prompt, and only tokens on a free model", async (t) => {
@@ -54,7 +105,7 @@ test("print mode prints a command's answer", async (t) => {
   provider.script.push(say("Hello."), say("Again."), fold("t1"));
   const { status, stdout } = await runPi(home, ["-e", PACKAGE, "-p", "Hi.", "More.", "/fold", "/episodes"]);
   assert.equal(status, 0);
-  assert.match(stdout, /^Asked the agent to fold\.\nIn the window: [^]*\nep-.{8} t1-t2 /);
+  assert.match(stdout, /^Asked the agent to fold\.\nIn the window: [^]*\n {2}ep-.{8} t1-t2 /);
 });
 
 test("a wrong setting gets one warning that names it, and the default", async (t) => {

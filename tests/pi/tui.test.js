@@ -1,28 +1,12 @@
-// The real TUI, at 80 columns in tmux.
+// The real TUI, in tmux.
 
 import assert from "node:assert/strict";
-import { execFileSync, spawnSync } from "node:child_process";
 import { test } from "node:test";
-import { PACKAGE, PI_CLI } from "../rig/home.ts";
-import { bash, call, fold, place, say, until } from "./kit.js";
-
-const skip = spawnSync("tmux", ["-V"]).status !== 0 && "tmux is not installed";
+import { bash, call, fold, say } from "./kit.js";
+import { skip, terminal } from "./terminal.js";
 
 test("folds, forks and the archive on screen, with no stamp in sight", { skip }, async (t) => {
-  const { home, provider, cleanups } = await place(t);
-  const tmux = (...args) =>
-    execFileSync("tmux", ["-u", "-S", `${home.root}/tmux`, ...args], { encoding: "utf8", env: home.env });
-  const screen = () => tmux("capture-pane", "-p");
-  const shows = (pattern) => until(() => pattern.test(screen())).catch(() => assert.match(screen(), pattern));
-  const press = (key, pattern) => (tmux("send-keys", key), shows(pattern));
-  async function enter(text, pattern) {
-    tmux("send-keys", "-l", text);
-    await shows(new RegExp(text.replace(/^\//, "")));
-    await press("Enter", pattern);
-  }
-  tmux("new-session", "-d", "-x", "80", "-y", "50", "-c", home.cwd, process.execPath, PI_CLI, "-e", PACKAGE);
-  cleanups.push(() => tmux("kill-server"));
-  await shows(/main • /);
+  const { provider, screen, shows, press, type, enter } = await terminal(t);
 
   provider.script.push(bash("echo zeb''ra"), fold("t2", "The secret note."), say("Built."));
   await enter("Build it.", /▸ bash echo[^]*▸ ep-.{8} t2 2 messages[^]*Built\.[^]*pleat: 1 thread/);
@@ -38,9 +22,10 @@ test("folds, forks and the archive on screen, with no stamp in sight", { skip },
   await shows(/finished[^]*All dug\./);
   await press("Escape", /▸ fk-.{8} finished[^]*Forked\./);
 
-  await enter("/episodes", /In the window: .*\n ░+█[^]*Saved so far[^]*→ fk-/);
-  await enter("zebra", /ep-.{8} t2 bash: zebra/);
-  await press("Escape", /Search: zebra/);
+  await enter("/episodes", /In the window: .*\n ░+█[^]*Saved so far[^]*\[Context\]/);
+  await press("Tab", /→ \d\d:\d\d +Fork it\.\n +fk-.*\n +\d\d:\d\d +Build it\.\n +ep-/);
+  await type("dug", /fk-.{8} t\d+ bash +dug/);
+  await press("Escape", /\[Threads\]/);
   await press("Escape", /Forked\./);
 
   await enter("/reload", /Reloaded/);
@@ -49,3 +34,40 @@ test("folds, forks and the archive on screen, with no stamp in sight", { skip },
   await enter("/fork", /Fork from/);
   await press("Enter", /─\n ?Fork it\. *\n─/);
 });
+
+for (const columns of [60, 160]) {
+  test(`see, search, pin and unfold at ${columns} columns, in Chinese`, { skip }, async (t) => {
+    const { provider, screen, shows, press, type, enter } = await terminal(t, { columns, rows: 30 });
+    const prompt = `修复购物车${"，然后运行全部测试".repeat(10)}`;
+    provider.script.push(bash("seq 200; echo 数据库连接''失败; seq 300 400"), fold("t2", "已修复。"), say("完成。"));
+    await type(prompt, /修复购物车/);
+    await press("Enter", /完成。[^]*pleat: 1 thread/);
+    const percent = screen().match(/(\d+\.\d)%\/200k/)[1];
+
+    await enter("/episodes", /t1 prompt +修复购物车.*… +\d+\n[^]*fold note[^]*answer +完成。/);
+    assert.ok(screen().includes(`of 200k tokens (${percent}%)`), "the heading agrees with pi's footer");
+    await press("Down", /→ t1 prompt[^]*ctrl\+p pin/);
+    await press("C-p", /→\*t1 pin [^]*ctrl\+p unpin/);
+    await press("C-p", /→ t1 prompt/);
+
+    await type("连接失败", /→ t2 bash +数据库连接失败/);
+    await press("Enter", /\n 200\n 数据库连接失败\n 300\n[^]*lines 2\d\d-2\d\d of 30\d/);
+    await type("/377", /Find: 377/);
+    await press("Enter", /\n 377\n[^]*"377" 1 of 1/);
+    await press("Escape", /Search: 连接失败/);
+    await press("Escape", /\[Context\]/);
+    await press("Tab", /→ \d\d:\d\d +修复购物车.*…\n +ep-.{8} t2 2 messages[^]*ctrl\+r unfold/);
+    await press("Escape", /pleat: 1 thread/);
+    await shows(/^(?![^]*── Episodes)/);
+
+    await enter("/episodes t2", /--- t2 bash result ---\n 1\n 2\n/);
+    await press("Escape", /\[Context\]/);
+    await press("Escape", /^(?![^]*── Episodes)/);
+    await enter("/pin", /── Pin[^]*→ t3 result[^]*t1 prompt/);
+    await press("End", /→ t1 prompt/);
+    await press("Enter", /Pinned t1/);
+    await enter("/unfold", /── Unfold[^]*→ \d\d:\d\d +修复/);
+    await press("Enter", /Unfolded ep-/);
+    await type("/unpin t", /t1 +修复购物车|→ t1\n/);
+  });
+}

@@ -60,7 +60,11 @@ impl Engine {
         let savings = savings::describe(&branch, model, &setup.settings);
         let mut lines = vec![heading.clone()];
         for share in &shares {
-            lines.push(format!("  {} {}", share.label, wording::round(share.tokens)));
+            lines.push(format!(
+                "  {} {}",
+                share.label,
+                wording::round(share.tokens)
+            ));
         }
         lines.extend([next_fold.clone(), savings.clone()]);
         Gauge {
@@ -73,7 +77,13 @@ impl Engine {
     }
 
     pub fn episodes(&self) -> Overview {
-        let Gauge { heading, shares, savings, plain, .. } = self.gauge(None);
+        let Gauge {
+            heading,
+            shares,
+            savings,
+            plain,
+            ..
+        } = self.gauge(None);
         let branch = self.archive.active();
         let row = |thread: &Thread| ThreadRow {
             handle: thread.handle.to_string(),

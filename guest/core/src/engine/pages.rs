@@ -4,7 +4,7 @@ use std::fmt;
 
 use super::Engine;
 use crate::archive::Branch;
-use crate::error::{Result, SearchRefusal};
+use crate::error::{Refusal, Result, SearchRefusal};
 use crate::ports::{Part, Row};
 use crate::recall::read;
 use crate::session::{Handle, Message, Role, Stamp};
@@ -24,7 +24,11 @@ pub enum Address {
 impl Address {
     pub fn parse(typed: &str) -> Option<Self> {
         // A bare number or a quoted word is something to search for.
-        let stamp = |word: &str| Stamp::parse(word).ok().filter(|_| word.contains(['t', 'T']));
+        let stamp = |word: &str| {
+            Stamp::parse(word)
+                .ok()
+                .filter(|_| word.contains(['t', 'T']))
+        };
         if typed.contains('"') {
             return None;
         }
@@ -84,10 +88,13 @@ impl Engine {
             Some(Address::Turn(handle, stamp)) => {
                 Ok(lay_out(stamp.to_string(), &self.turn(handle, stamp)?, None))
             }
-            _ => {
-                let title = Handle::parse(target)?.to_string();
-                Ok(lay_out(title, &self.transcript(target)?, None))
+            Some(Address::Thread(handle)) => {
+                Ok(lay_out(handle.to_string(), &self.transcript(target)?, None))
             }
+            None => Err(Refusal::BadHandle {
+                typed: target.to_owned(),
+            }
+            .into()),
         }
     }
 
@@ -108,7 +115,9 @@ impl Engine {
             Target::Note(wanted) => {
                 let mut notes = self.rollover.notes().into_iter();
                 let note = notes.find(|(name, _)| *name == wanted);
-                note.map(|(name, note)| lay_out(text::one_line(&name, 60), &text::clean(note), None))
+                note.map(|(name, note)| {
+                    lay_out(text::one_line(&name, 60), &text::clean(note), None)
+                })
             }
             Target::Hit(number) => match self.recall.finding(number) {
                 Some(finding) => {
@@ -184,7 +193,8 @@ fn lay_out(title: String, text: &str, offset: Option<usize>) -> Page {
         if offset.is_some_and(|offset| offset >= start) {
             page.line = Some(number);
         }
-        page.text.extend([line.trim_end_matches(['\r', '\n']), "\n"]);
+        page.text
+            .extend([line.trim_end_matches(['\r', '\n']), "\n"]);
         start += line.len();
         number += 1;
     }
