@@ -1,6 +1,7 @@
 // How long a key press waits in `/episodes` and the pickers, on a session of 10,000 entries.
 
 import { setImmediate } from "node:timers/promises";
+import { stripVTControlCharacters } from "node:util";
 import type { AgentSession } from "@earendil-works/pi-coding-agent";
 import type { Component } from "@earendil-works/pi-tui";
 import type { Json } from "../../tests/rig/blocks.ts";
@@ -61,7 +62,7 @@ class Overlay {
       while (this.#screen.includes("Searching…"))
         waits.push(await timed(() => setImmediate().then(() => this.#draw())));
     }
-    if (!expected.test(this.#screen)) throw new Error(`the screen does not show ${expected}:\n${this.#screen}`);
+    if (!expected.test(stripVTControlCharacters(this.#screen))) throw new Error(`the screen does not show ${expected}:\n${this.#screen}`);
     return waits;
   }
 
