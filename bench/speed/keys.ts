@@ -34,12 +34,13 @@ class Overlay {
   #component: Component | undefined;
   #screen = "";
 
-  async open(session: AgentSession, command: string): Promise<number[]> {
+  /** It is drawn until it shows `complete`. */
+  async open(session: AgentSession, command: string, complete: string): Promise<number[]> {
     const runner = session.extensionRunner;
     const tui = { terminal: { rows: ROWS }, requestRender() {} };
     const custom = async (create: Json): Promise<void> => void (this.#component = create(tui, theme, {}, () => {}));
     const ctx = Object.create(runner.createCommandContext(), { mode: { value: "tui" }, ui: { value: { custom } } });
-    return [
+    const waits = [
       await timed(() =>
         runner
           .getCommand(command)!
@@ -47,6 +48,8 @@ class Overlay {
           .then(() => this.#draw()),
       ),
     ];
+    while (!this.#screen.includes(complete)) waits.push(await timed(() => setImmediate().then(() => this.#draw())));
+    return waits;
   }
 
   /** Each key's wait, and each stretch of the work behind it, which the next key would have to wait out. */
@@ -62,7 +65,8 @@ class Overlay {
       while (this.#screen.includes("Searching…"))
         waits.push(await timed(() => setImmediate().then(() => this.#draw())));
     }
-    if (!expected.test(stripVTControlCharacters(this.#screen))) throw new Error(`the screen does not show ${expected}:\n${this.#screen}`);
+    if (!expected.test(stripVTControlCharacters(this.#screen)))
+      throw new Error(`the screen does not show ${expected}:\n${this.#screen}`);
     return waits;
   }
 
@@ -89,14 +93,14 @@ export async function benchKeys(paths: string[]): Promise<void> {
   const note = (action: string, waits: number[]): void =>
     void rows.push([action, ms(median(waits)), ms(Math.max(...waits))]);
   const overlay = new Overlay();
-  note("Open /episodes", await overlay.open(session, "episodes"));
+  note("Open /episodes", await overlay.open(session, "episodes", "Saved so far"));
   note("Move in the context", await overlay.press(MOVES, /\[Context\]/));
   note("Move in the threads", await overlay.press([KEY.tab, ...MOVES], /\[Threads\]/));
   note("Open a thread", await overlay.press([KEY.enter], /lines 1-/));
   note("Scroll and find in it", await overlay.press([...MOVES, ..."/e", KEY.enter, ..."nnn"], /"e" \d+ of/));
   note("Type the first search", await overlay.press([KEY.escape, ...query], /whole session.* 1\/\d+/));
   note("Move in the hits, open one", await overlay.press([...MOVES, KEY.enter], /lines \d+-/));
-  note("Open /pin", await overlay.open(session, "pin"));
+  note("Open /pin", await overlay.open(session, "pin", "Latest first"));
   note("Move in its messages", await overlay.press(MOVES, /Latest first.* 1\/\d{4}/));
   const complete = session.extensionRunner.getCommand("pin")!.getArgumentCompletions!;
   const completing: number[] = [];

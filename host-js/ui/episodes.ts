@@ -10,7 +10,7 @@ import { ItemList } from "./list.ts";
 import { isBack, overlay, type Screen, spread, type Stage } from "./overlay.ts";
 import { Pager } from "./pager.ts";
 import { LiveSearch } from "./search.ts";
-import { isAddress, NAMED_SHELVES, openPage, sessionSearch, shelfSource } from "./sources.ts";
+import { isAddress, NAMED_SHELVES, openPage, savingsOf, sessionSearch, shelfSource } from "./sources.ts";
 import { type Answer, pin, unfold, unfoldWarning, unpin } from "./steering.ts";
 
 export interface Picker {
@@ -57,6 +57,7 @@ class Browser implements Screen {
   #tab = 0;
   #counted: number | undefined;
   #gauge: Browse.Gauge | undefined;
+  #savings = "";
   #reading: { title: string; pager: Pager } | undefined;
   /** What the last key did. */
   #answer: Answer | undefined;
@@ -75,6 +76,7 @@ class Browser implements Screen {
         }),
     );
     this.#refresh();
+    if (!picker) void this.#addSavings();
   }
 
   /** Takes the name of a shelf, or something to search for. */
@@ -108,7 +110,7 @@ class Browser implements Screen {
     if (this.#reading)
       return [theme.bold(this.#reading.title), ...this.#reading.pager.render(theme, width, height - 1)];
     const [list, notice] = [this.#list, this.#notice(width)];
-    const gauge = this.#gauge ? drawGauge(this.#gauge, theme, width) : [];
+    const gauge = this.#gauge ? drawGauge(this.#gauge, this.#savings, theme, width) : [];
     const room = height - notice.length - 2;
     const top = room - gauge.length >= FEWEST_LIST_ROWS ? gauge : gauge.slice(0, 1);
     const rows = list?.render(theme, width, room - top.length) ?? [];
@@ -197,6 +199,11 @@ class Browser implements Screen {
     if (!fold) return;
     this.#answer = unfold(this.#guest, fold);
     this.#refresh();
+  }
+
+  async #addSavings(): Promise<void> {
+    this.#savings = await savingsOf(this.#guest);
+    this.#stage.repaint();
   }
 
   #refresh(): void {

@@ -14,12 +14,12 @@ export function countedTokens(ctx: ExtensionContext): number | undefined {
   return typeof tokens === "number" ? Math.round(tokens) : undefined;
 }
 
-export function drawGauge(gauge: Browse.Gauge, theme: Theme, width: number): string[] {
+export function drawGauge(gauge: Browse.Gauge, savings: string, theme: Theme, width: number): string[] {
   return [
     gauge.heading,
     ...bar(gauge.portions, theme, width),
     ...wrapTextWithAnsi(gauge.nextFold, width).map((line) => theme.fg("muted", line)),
-    theme.fg("muted", gauge.savings),
+    theme.fg("muted", savings),
   ];
 }
 

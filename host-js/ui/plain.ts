@@ -8,7 +8,7 @@ import type { Guest } from "../guest.ts";
 import { tell } from "../ports/user.ts";
 import type { Browse } from "../wit.ts";
 import { countedTokens } from "./gauge.ts";
-import { isAddress, NAMED_SHELVES, openPage, sessionSearch, shelfSource, timeOf } from "./sources.ts";
+import { isAddress, NAMED_SHELVES, openPage, savingsOf, sessionSearch, shelfSource, timeOf } from "./sources.ts";
 import type { Answer } from "./steering.ts";
 
 const WIDTH = 80;
@@ -36,7 +36,10 @@ export async function plainEpisodes(ctx: ExtensionContext, guest: Guest, typed: 
   const counted = countedTokens(ctx);
   const all = (shelf: Browse.Shelf): Browse.Listing => shelfSource(guest, shelf, counted).items(0, EVERY_ITEM);
   const shelf = NAMED_SHELVES.get(typed);
-  if (!typed) return guest.command((root) => `${root.browse.window(counted).plain}\n${listed(all("threads"))}`);
+  if (!typed) {
+    const [savings, threads] = [await savingsOf(guest), listed(all("threads"))];
+    return guest.command((root) => [root.browse.window(counted).plain, savings, threads].join("\n"));
+  }
   if (shelf === "notes") return { text: inFull(guest, all(shelf)), refused: false };
   if (shelf) return { text: listed(all(shelf)), refused: false };
   if (isAddress(guest, typed)) {

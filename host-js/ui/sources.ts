@@ -1,7 +1,7 @@
 // Where the items of a list come from. Lists and the pager know nothing else of them.
 
 import type { Guest } from "../guest.ts";
-import type { Browse } from "../wit.ts";
+import type { Browse, Waiting } from "../wit.ts";
 
 export interface Source {
   items(start: number, count: number): Browse.Listing;
@@ -40,11 +40,17 @@ export function sessionSearch(guest: Guest): SearchSource {
   return {
     ...shelfSource(guest, "hits"),
     async search(query) {
-      const { content, isError } = await guest.job((root, job) => root.browse.find(job, query));
-      return isError ? content.flatMap((part) => (part.tag === "text" ? [part.val] : [])).join("\n") : undefined;
+      const reply = await guest.job((root, job) => root.browse.find(job, query));
+      return reply.isError ? textOf(reply) : undefined;
     },
   };
 }
+
+export const savingsOf = (guest: Guest): Promise<string> =>
+  guest.job((root, job) => root.browse.savings(job)).then(textOf);
+
+const textOf = ({ content }: Waiting.Reply): string =>
+  content.flatMap((part) => (part.tag === "text" ? [part.val] : [])).join("\n");
 
 export const isAddress = (guest: Guest, typed: string): boolean =>
   guest.call((root) => root.browse.isAddress(typed)) ?? false;

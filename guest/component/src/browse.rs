@@ -15,7 +15,6 @@ impl wit::Guest for Component {
             heading: gauge.heading,
             portions: each(gauge.shares),
             next_fold: gauge.next_fold,
-            savings: gauge.savings,
             plain: gauge.plain,
         }
     }
@@ -28,6 +27,10 @@ impl wit::Guest for Component {
             items: each(listing.items),
             if_empty: listing.if_empty,
         }
+    }
+
+    fn savings(job: u32) {
+        with(|pleat| pleat.savings(JobId(job)));
     }
 
     fn find(job: u32, query: String) {

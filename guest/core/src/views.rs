@@ -121,8 +121,6 @@ pub struct Gauge {
     pub shares: Vec<Share>,
     /// Why nothing is folded, or what brings the next fold.
     pub next_fold: String,
-    /// What folding has saved.
-    pub savings: String,
     /// All of the above, for hosts that do not draw.
     pub plain: String,
 }

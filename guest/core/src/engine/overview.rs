@@ -1,7 +1,7 @@
 //! What the user is shown of the archive.
 
+use super::Engine;
 use super::context::{self, Scale};
-use super::{Engine, savings};
 use crate::archive::{Contents, Thread, ThreadKind};
 use crate::error::Result;
 use crate::recall::read;
@@ -57,7 +57,6 @@ impl Engine {
             None => say!("overview-heading", tokens),
         };
         let shares = context::shares(&branch, scale);
-        let savings = savings::describe(&branch, model, &setup.settings);
         let mut lines = vec![heading.clone()];
         for share in &shares {
             lines.push(format!(
@@ -66,12 +65,11 @@ impl Engine {
                 wording::round(share.tokens)
             ));
         }
-        lines.extend([next_fold.clone(), savings.clone()]);
+        lines.push(next_fold.clone());
         Gauge {
             heading,
             shares,
             next_fold,
-            savings,
             plain: lines.join("\n"),
         }
     }
@@ -80,10 +78,10 @@ impl Engine {
         let Gauge {
             heading,
             shares,
-            savings,
             plain,
             ..
         } = self.gauge(None);
+        let savings = self.savings();
         let branch = self.archive.active();
         let row = |thread: &Thread| ThreadRow {
             handle: thread.handle.to_string(),
@@ -95,7 +93,7 @@ impl Engine {
             title: text::one_line(&thread.about.title, 120),
         };
         let threads: Vec<ThreadRow> = branch.threads().iter().rev().map(row).collect();
-        let mut lines = vec![plain];
+        let mut lines = vec![plain, savings.clone()];
         lines.extend(threads.iter().map(|row| {
             format!(
                 "{} {}\n  {}",

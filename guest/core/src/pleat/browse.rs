@@ -16,6 +16,11 @@ impl Pleat {
         self.enter(|engine| engine.gauge(counted))
     }
 
+    /// The job finishes with what folding has saved, in words.
+    pub fn savings(&self, job: JobId) {
+        self.enter(|engine| engine.start_savings(job));
+    }
+
     /// A part of a shelf. Only that part is read from the log.
     pub fn items(&self, shelf: Shelf, range: Range<usize>, counted: Option<u32>) -> Listing {
         self.enter(|engine| engine.items(shelf, range, counted))

@@ -10,6 +10,8 @@ use crate::error::Result;
 use crate::session::{Handle, Stamp};
 
 const MOST_HITS: usize = 200;
+/// Matches that lack a word only fill this many places.
+const FIRST_SCREEN: usize = 30;
 
 /// A hit's line starts at most this far before the match, so that a narrow screen still shows that.
 const LEAD_BYTES: usize = 24;
@@ -38,7 +40,10 @@ impl Recall {
         } else {
             Rc::new(self.cover(self.everything()).await?)
         };
-        let hits = self.search(&covered, query, 30, MOST_HITS).await.hits;
+        let hits = self
+            .search(&covered, query, FIRST_SCREEN, MOST_HITS)
+            .await
+            .hits;
         self.findings.replace(Findings {
             extent,
             covered,

@@ -8,8 +8,9 @@ mod requests;
 use crate::archive::Branch;
 use crate::fold::policy::Prices;
 use crate::ports::ModelInfo;
-use crate::session::Billed;
+use crate::session::{Billed, Served};
 use plain::{Compaction, PlainPi};
+pub use requests::path;
 
 const MILLION: f64 = 1e6;
 
@@ -22,13 +23,13 @@ pub struct Savings {
     pub dollars: Option<f64>,
 }
 
-/// `usable` is the context size at which pi compacts.
-pub fn estimate(branch: &Branch, model: &ModelInfo, usable: u32) -> Savings {
+/// `served` is what the log has for the branch's [`path`]. `usable` is the context size at which pi compacts.
+pub fn estimate(branch: &Branch, served: Vec<Served>, model: &ModelInfo, usable: u32) -> Savings {
     let prices = Prices::of(model);
     let list_price = model.prices.input / MILLION;
     let mut plain = PlainPi::new(requests::prompt_tokens(branch), usable.into());
     let (mut tokens, mut dollars) = (0.0, 0.0);
-    for request in requests::since_installed(branch, model) {
+    for request in requests::since_installed(branch, served, model) {
         let ours = request.served.billed;
         // The recorded cost also holds for a model that is no longer selected.
         let unit_price = if ours.dollars_for_sent() > 0.0 && cost(&prices, &ours) > 0.0 {

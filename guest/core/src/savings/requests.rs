@@ -45,18 +45,23 @@ pub fn prompt_tokens(branch: &Branch) -> f64 {
     (f64::from(tokens) - OWN_PROMPT_TOKENS).max(0.0)
 }
 
-pub fn since_installed(branch: &Branch, model: &ModelInfo) -> Vec<Request> {
+/// Every row of the branch, from the root.
+pub fn path(branch: &Branch) -> Vec<Row> {
+    let parent = |&row: &Row| branch.log().head(row).parent;
+    let mut path: Vec<Row> = std::iter::successors(branch.leaf(), parent).collect();
+    path.reverse();
+    path
+}
+
+pub fn since_installed(branch: &Branch, served: Vec<Served>, model: &ModelInfo) -> Vec<Request> {
     let log = branch.log();
     let has_stamp = |&at: &SlotId| log.head(branch[at].row()).stamp.is_some();
     let installed = branch.slots(..).find(has_stamp).unwrap_or(branch.end());
-    let mut path: Vec<Row> =
-        std::iter::successors(branch.leaf(), |&row| log.head(row).parent).collect();
-    path.reverse();
 
     let mut requests = Vec::new();
     let mut previous: Option<(SlotId, Served)> = None;
     let mut last_used = None;
-    for served in log.served(&path) {
+    for served in served {
         let idle = served.time.zip(last_used).map(|(now, then)| now - then);
         last_used = served.time;
         let response = branch.slot_of(served.row);
