@@ -71,3 +71,14 @@ for (const columns of [60, 160]) {
     await type("/unpin t", /t1 +修复购物车|→ t1\n/);
   });
 }
+
+test("the picker says that a fold will not fit before it is chosen", { skip }, async (t) => {
+  const options = { model: { contextWindow: 40_000 }, settings: { episodes: { autoFold: false } } };
+  const { provider, press, enter } = await terminal(t, options);
+  provider.script.push(bash("seq 100000 101900"), bash("seq 100000 101900"), bash("seq 100000 101900"), fold("t2"));
+  provider.script.push(bash("seq 200000 201900"), bash("seq 200000 201900"), say("Counted."));
+  await enter("Count.", /Counted\./);
+  await enter("/unfold", /── Unfold[^]*ep-.{8} holds ~\S+ tokens and the window has room for/);
+  await press("Enter", /── Unfold[^]*has room for/);
+  await press("Escape", /^(?![^]*── Unfold)[^]*pleat: 1 thread/);
+});
