@@ -1,7 +1,8 @@
 // pi's events, each handed to the guest.
 
-import type { ImageContent, TextContent, ToolResultMessage, UserMessage } from "@earendil-works/pi-ai";
+import type { AssistantMessage } from "@earendil-works/pi-ai";
 import type { ExtensionAPI, SessionBoundaryDraft } from "@earendil-works/pi-coding-agent";
+import { textBlock, toBlocks } from "./blocks.ts";
 import type { Guest } from "./guest.ts";
 import { pack } from "./pack.ts";
 import type { Hooks } from "./wit.ts";
@@ -38,15 +39,20 @@ export function forwardEvents(pi: ExtensionAPI, guest: Guest): void {
       midRun = true;
       const hasThinking = message.content.some((block) => block.type === "thinking");
       if (guest.call((root) => root.hooks.responseEnds(hasThinking))) awaitTurnEnd();
+      const trimmed = withoutImitations(message, guest);
+      return trimmed === message ? undefined : { message: trimmed };
     }
     if (message.role !== "user" && message.role !== "toolResult") return undefined;
-    const content = typeof message.content === "string" ? [text(message.content)] : message.content;
-    const stamping = guest.call((root) => root.hooks.stamp(toArrival(message, content)));
+    const content = toBlocks(message.content);
+    const texts = content.map((block) => (block.type === "text" ? block.text : ""));
+    const stamping = guest.call(({ hooks }) =>
+      message.role === "user" ? hooks.markPrompt(texts[0] ?? "") : hooks.stamp(toArrival(message.toolCallId, texts)),
+    );
     if (!stamping) return undefined;
     if (stamping.wantsTurnEnd) awaitTurnEnd();
-    const kept = stamping.text === undefined ? content : content.with(0, text(stamping.text));
+    const kept = stamping.text === undefined ? content : content.with(0, textBlock(stamping.text));
     return {
-      message: { ...message, content: [...kept, ...stamping.blocks.map(text)], pleat: JSON.parse(stamping.mark) },
+      message: { ...message, content: [...kept, ...stamping.blocks.map(textBlock)], pleat: JSON.parse(stamping.mark) },
     };
   });
 
@@ -66,13 +72,23 @@ export function forwardEvents(pi: ExtensionAPI, guest: Guest): void {
   pi.on("session_compact_failed", () => guest.call((root) => root.hooks.compactionFailed()));
 }
 
-const text = (text: string): TextContent => ({ type: "text", text });
+function toArrival(callId: string, texts: string[]): Hooks.Arrival {
+  const textBytes = texts.reduce((sum, text) => sum + Buffer.byteLength(text), 0);
+  return { tag: "tool-result", val: { callId, textBytes } };
+}
 
-function toArrival(message: UserMessage | ToolResultMessage, content: (TextContent | ImageContent)[]): Hooks.Arrival {
-  const texts = content.map((block) => (block.type === "text" ? block.text : ""));
-  if (message.role === "user") return { tag: "user", val: texts[0] ?? "" };
-  const textBytes = texts.reduce((sum, block) => sum + Buffer.byteLength(block), 0);
-  return { tag: "tool-result", val: { callId: message.toolCallId, textBytes } };
+function withoutImitations(message: AssistantMessage, guest: Guest): AssistantMessage {
+  const { content } = message;
+  const last = content.findLast((block) => block.type === "text");
+  const text = last && guest.call((root) => root.hooks.trimReply(last.text));
+  if (!last || text === undefined) return message;
+  if (text !== "") return { ...message, content: content.with(content.indexOf(last), { ...last, text }) };
+  // Providers refuse an empty response, and reasoning that has lost the signed text after it.
+  const rest = content.filter((block) => block !== last);
+  const isNeeded =
+    rest.every((block) => block.type === "thinking") ||
+    (last.textSignature !== undefined && rest.some((block) => block.type === "thinking"));
+  return isNeeded ? message : { ...message, content: rest };
 }
 
 /** pi takes a null `firstKeptEntryId` from a hook as it does in a draft, though its type says string. */

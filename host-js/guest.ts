@@ -181,6 +181,7 @@ export class Guest {
     };
     const root = instantiate(ports, (text) => (this.#stderr += text));
     root.hooks.open(ctx.cwd, homedir(), ctx.hasUI && !muted);
+    if (ctx.mode === "tui") root.hooks.hostDrawsFolds();
     muted = false;
     return { root, work };
   }

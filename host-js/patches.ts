@@ -1,6 +1,7 @@
-// Makes a request show the edits that the session has not stored yet.
+// Makes a request show what the session does not store: pending edits, and the stamps of prompts.
 
 import type { ContextEvent } from "@earendil-works/pi-coding-agent";
+import { textBlock, toBlocks } from "./blocks.ts";
 import type { Hooks } from "./wit.ts";
 
 type Message = ContextEvent["messages"][number];
@@ -13,6 +14,18 @@ export function toKey(message: Message): Hooks.MessageKey {
         ? message.customType
         : message.timestamp;
   return { role: message.role, tag: String(tag ?? "") };
+}
+
+/** Prompts are stored as they were typed, with their stamps beside them. An edited one has its stamp already. */
+export function addSuffixes(messages: Message[]): Message[] {
+  return messages.map((message) => {
+    if (message.role !== "user") return message;
+    const suffix = (message as { pleat?: { suffix?: unknown } }).pleat?.suffix;
+    if (!Array.isArray(suffix) || !suffix.every((text) => typeof text === "string")) return message;
+    const content = toBlocks(message.content);
+    if (content.some((block) => block.type === "text" && block.text === suffix.at(-1))) return message;
+    return { ...message, content: [...content, ...suffix.map(textBlock)] };
+  });
 }
 
 export function applyPatches(messages: Message[], patches: Hooks.Patch[]): Message[] {

@@ -5,6 +5,7 @@ import { AsyncLocalStorage } from "node:async_hooks";
 import type { ProviderHeaders } from "@earendil-works/pi-ai";
 import type { ContextEvent, ExtensionAPI, ExtensionContext, ExtensionRunner } from "@earendil-works/pi-coding-agent";
 import { ChangeWatch } from "./change-watch.ts";
+import { addSuffixes } from "./patches.ts";
 import { tell } from "./ports/user.ts";
 import { findRunner } from "./runner.ts";
 
@@ -87,7 +88,7 @@ export class Pipeline {
   #patchAheadOfHooks(runner: ExtensionRunner): void {
     const { emitContext } = runner;
     runner.emitContext = (messages) =>
-      emitContext.call(runner, this.#side.getStore() ? messages : this.#own.patch(messages));
+      emitContext.call(runner, this.#side.getStore() ? messages : addSuffixes(this.#own.patch(messages)));
     this.#undo.push(() => (runner.emitContext = emitContext));
   }
 
@@ -98,14 +99,14 @@ export class Pipeline {
     this.#undo.push(
       this.#pi.on("context_with_system", ({ messages }, ctx) => {
         watch.received(messages, ctx.sessionManager.buildSessionProjection().messages);
-        const patched = this.#own.patch(messages);
+        const patched = addSuffixes(this.#own.patch(messages));
         if (!watch.seen) {
           watch.passedOn(patched);
           return { messages: patched };
         }
         if (!warned) tell(ctx, "warning", UNPATCHED);
         warned = true;
-        return undefined;
+        return { messages: addSuffixes(messages) };
       }),
       this.#pi.on("message_end", ({ message }) => {
         if (message.role === "assistant") watch.answered();

@@ -11,6 +11,7 @@ import { type Component, Container, stripTerminalSequences, Text, TruncatedText 
 import type { Guest } from "../guest.ts";
 
 const STAMP = /^\[t\d+\]$/;
+/** Only prompts that 0.1.0 stored have a stamp in their text. */
 const USER_STAMP = /(^|\n\n)(\[pleat: [^\n]*\]\n\n)?\[t\d+\]\s*$/;
 const PREVIEW_LINES = 10;
 
@@ -48,6 +49,10 @@ export function registerRows(pi: ExtensionAPI, guest: Guest): (ctx: ExtensionCon
   pi.on("session_tree", (_event, ctx) => cleanEditor(ctx));
   pi.on("session_start", ({ reason }, ctx) => (reason === "fork" ? cleanEditor(ctx) : undefined));
 
+  pi.registerEntryRenderer<{ pleat?: { handle?: unknown } }>("pi-pleat-auto-fold", ({ data }, _options, theme) =>
+    autoFoldLine(String(data?.pleat?.handle), guest, theme),
+  );
+
   pi.registerToolRenderer((name, next) => {
     // Rows may be drawn before our tools are declared, so this goes by whether anyone else draws them.
     const theirs = next();
@@ -75,6 +80,21 @@ export function registerRows(pi: ExtensionAPI, guest: Guest): (ctx: ExtensionCon
     };
   });
   return collapseFolded;
+}
+
+/** pi asks for it while the guest is still appending the entry, so the words are fetched when it is drawn. */
+function autoFoldLine(handle: string, guest: Guest, theme: Theme): Component {
+  let text: Text | undefined;
+  return {
+    render(width) {
+      if (!text) {
+        const line = guest.call((root) => root.hooks.autoFoldLine(handle));
+        if (line) text = new Text(theme.fg("dim", line), 1, 0);
+      }
+      return text?.render(width) ?? [];
+    },
+    invalidate: () => (text = undefined),
+  };
 }
 
 class Collapsed extends Container {

@@ -8,11 +8,11 @@ import { bash, call, fold, place, say, until } from "./kit.js";
 
 const skip = spawnSync("tmux", ["-V"]).status !== 0 && "tmux is not installed";
 
-test("folds, forks and the archive on screen, with no stamp in sight", { skip }, async (t) => {
+async function startTui(t) {
   const { home, provider, cleanups } = await place(t);
   const tmux = (...args) =>
     execFileSync("tmux", ["-u", "-S", `${home.root}/tmux`, ...args], { encoding: "utf8", env: home.env });
-  const screen = () => tmux("capture-pane", "-p");
+  const screen = (...range) => tmux("capture-pane", "-p", ...range);
   const shows = (pattern) => until(() => pattern.test(screen())).catch(() => assert.match(screen(), pattern));
   const press = (key, pattern) => (tmux("send-keys", key), shows(pattern));
   async function enter(text, pattern) {
@@ -23,10 +23,20 @@ test("folds, forks and the archive on screen, with no stamp in sight", { skip },
   tmux("new-session", "-d", "-x", "80", "-y", "50", "-c", home.cwd, process.execPath, PI_CLI, "-e", PACKAGE);
   cleanups.push(() => tmux("kill-server"));
   await shows(/main • /);
+  function restart() {
+    tmux("clear-history");
+    tmux("respawn-pane", "-k", "-c", home.cwd, process.execPath, PI_CLI, "-e", PACKAGE, "--continue");
+    assert.equal(screen("-S", "-").trim(), "");
+  }
+  return { provider, screen, shows, press, enter, restart };
+}
+
+test("folds, forks and the archive on screen, with no stamp in sight", { skip }, async (t) => {
+  const { provider, screen, shows, press, enter } = await startTui(t);
 
   provider.script.push(bash("echo zeb''ra"), fold("t2", "The secret note."), say("Built."));
   await enter("Build it.", /▸ bash echo[^]*▸ ep-.{8} t2 2 messages[^]*Built\.[^]*pleat: 1 thread/);
-  assert.doesNotMatch(screen(), /zebra|The secret note/);
+  assert.doesNotMatch(screen(), /zebra|The secret note|Folded ep-|host-js/);
   await press("C-o", /zebra[^]*The secret note\./);
   await press("C-o", /▸ ep-/);
 
@@ -48,4 +58,22 @@ test("folds, forks and the archive on screen, with no stamp in sight", { skip },
   assert.doesNotMatch(screen(), /\[t\d+\]|internal fault/);
   await enter("/fork", /Fork from/);
   await press("Enter", /─\n ?Fork it\. *\n─/);
+});
+
+test("an auto-fold has one line, also after a restart", { skip }, async (t) => {
+  const { provider, screen, shows, enter, restart } = await startTui(t);
+  const lines = () => screen("-S", "-").match(/Auto-folded t\d+-t\d+ as af-.{8}/g) ?? [];
+  const step = () => {
+    if (provider.last.text.includes("[pleat: a record")) return say("Built.");
+    provider.script.push(step);
+    return bash("yes some ordinary line of build output here | head -300");
+  };
+  provider.script.push(step);
+  await enter("Build it.", /Built\./);
+  const live = lines();
+  assert.equal(live.length, 1);
+
+  restart();
+  await shows(/Built\.[^]*pleat: 1 thread/);
+  assert.deepEqual(lines(), live);
 });

@@ -52,18 +52,23 @@ impl wit::Guest for Component {
                 text_bytes,
             },
         };
-        let Stamping {
-            text,
-            blocks,
-            mark,
-            wants_turn_end,
-        } = with(|pleat| pleat.stamp(&arrival))?;
-        Some(wit::Stamping {
-            text,
-            blocks,
-            mark,
-            wants_turn_end,
-        })
+        with(|pleat| pleat.stamp(&arrival)).map(Into::into)
+    }
+
+    fn mark_prompt(text: String) -> Option<wit::Stamping> {
+        with(|pleat| pleat.mark_prompt(&text)).map(Into::into)
+    }
+
+    fn trim_reply(text: String) -> Option<String> {
+        with(|pleat| pleat.trim_reply(&text))
+    }
+
+    fn host_draws_folds() {
+        with(Pleat::host_draws_folds);
+    }
+
+    fn auto_fold_line(handle: String) -> Option<String> {
+        with(|pleat| pleat.auto_fold_line(&handle))
     }
 
     fn request_starts() -> bool {
@@ -181,6 +186,17 @@ pub fn each<A: Into<B>, B>(items: Vec<A>) -> Vec<B> {
 impl From<wit::MessageKey> for MessageKey {
     fn from(wit::MessageKey { role, tag }: wit::MessageKey) -> Self {
         Self { role, tag }
+    }
+}
+
+impl From<Stamping> for wit::Stamping {
+    fn from(stamping: Stamping) -> Self {
+        Self {
+            text: stamping.text,
+            blocks: stamping.blocks,
+            mark: stamping.mark,
+            wants_turn_end: stamping.wants_turn_end,
+        }
     }
 }
 

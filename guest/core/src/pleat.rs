@@ -77,6 +77,28 @@ impl Pleat {
         self.enter(|engine| engine.stamp(arrival))
     }
 
+    /// In place of [`Self::stamp`], for a prompt that is to be stored as it was typed. The blocks are
+    /// in the mark's `suffix`, and the host adds them to the prompt in every request.
+    pub fn mark_prompt(&self, text: &str) -> Option<Stamping> {
+        self.enter(|engine| engine.mark_prompt(text))
+    }
+
+    /// A response's last text without the stamps and records that the model made up at its end.
+    /// None if there are none.
+    pub fn trim_reply(&self, text: &str) -> Option<String> {
+        self.enter(|engine| engine.trim_reply(text))
+    }
+
+    /// The host draws each fold from its entry, so from now on none is announced.
+    pub fn host_draws_folds(&self) {
+        self.enter(|engine| engine.host_draws_folds());
+    }
+
+    /// What the transcript says of an auto-fold on the active branch.
+    pub fn auto_fold_line(&self, handle: &str) -> Option<String> {
+        self.enter(|engine| engine.auto_fold_line(handle))
+    }
+
     /// Before every request; this is when auto-fold acts. True if the stored edits lag behind, so
     /// that [`Self::patch_request`] is needed.
     pub fn request_starts(&self) -> bool {

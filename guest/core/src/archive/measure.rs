@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use super::slot::{Shape, Size};
 use super::{Branch, Images, SlotId};
 use crate::session::{Block, Body, Role};
+use crate::text;
 
 /// What a provider adds around each message, with our stamp.
 pub const FRAME_TOKENS: u32 = 8;
@@ -133,7 +134,10 @@ impl Branch {
         let is_sent = |block: &&Block| {
             !(slot.form.stale && body.binds_thinking && matches!(block, Block::Thinking(_)))
         };
+        let suffix = self.suffix(at);
+        let before_stamp = suffix.iter().rev().skip(1);
         FRAME_TOKENS
+            + text::tokens(before_stamp.map(String::len).sum())
             + body.system_tokens
             + body
                 .blocks

@@ -2,7 +2,7 @@
 
 use super::slot::{Note, Shape, Treatment};
 use super::{Branch, SlotId, Thread, quoting};
-use crate::session::{Content, Message, Rewrite, Role};
+use crate::session::{Content, Message, Record, Rewrite, Role};
 
 /// A text longer than this is cut by a fold. Its end stays too, as the question often is there.
 pub const PASTE_CHARS: usize = 4000;
@@ -80,10 +80,22 @@ impl Branch {
             .map(|claim| &self[claim.owner])
     }
 
+    /// What requests add to a prompt that is stored as it was typed. It ends with the stamp.
+    pub(super) fn suffix(&self, at: SlotId) -> Vec<String> {
+        match self.log.head(self[at].row).stamp.as_deref() {
+            Some(Record::Stamp { suffix, .. }) => suffix.clone(),
+            _ => Vec::new(),
+        }
+    }
+
     fn shown(&self, at: SlotId, mut message: Message) -> Message {
         let slot = &self[at];
         if let Some(edit) = slot.version.filter(|&version| version != slot.row) {
             self.log.apply_edit(edit, &mut message);
+        }
+        let suffix = self.suffix(at);
+        if !suffix.is_empty() {
+            message.change_content(|content| content.add_suffix(&suffix));
         }
         if slot.form.stale && message.binds_thinking() {
             message.change_content(Content::drop_thinking);

@@ -12,7 +12,7 @@ use crate::error::{Fault, Result};
 use crate::fold::{files, manual};
 use crate::fork::Services;
 use crate::jobs::Stop;
-use crate::ports::{JobId, Level, Reply};
+use crate::ports::{JobId, Reply};
 use crate::reply::arguments;
 use crate::session::{Call, Touch, unpack_nested_calls};
 
@@ -178,9 +178,7 @@ impl Engine {
             request,
             &mut self.calls.borrow_mut().siblings,
         )?;
-        self.runtime
-            .host
-            .notify(Level::Info, &say!("folded", label = folded.label));
+        self.announce(&say!("folded", label = folded.label));
         Ok(folded.reply)
     }
 

@@ -1,7 +1,7 @@
 //! When auto-fold gets its turn, and what the user is told of it.
 
 use super::{Engine, Setup};
-use crate::archive::ThreadKind;
+use crate::archive::{Branch, Thread, ThreadKind};
 use crate::fold::auto::{Situation, Verdict};
 use crate::fold::policy::Pressure;
 use crate::ports::Level;
@@ -72,28 +72,47 @@ impl Engine {
         }
     }
 
+    pub fn host_draws_folds(&self) {
+        self.host_draws_folds.set(true);
+    }
+
+    pub(super) fn announce(&self, fold_line: &str) {
+        if !self.host_draws_folds.get() {
+            self.runtime.host.notify(Level::Info, fold_line);
+        }
+    }
+
     fn announce_fold(&self) {
+        let latest = auto_folds(&self.archive.active())
+            .last()
+            .map(|thread| thread.handle);
+        if let Some(line) = latest.and_then(|handle| self.auto_fold_line(&handle.to_string())) {
+            self.announce(&line);
+        }
+        self.runtime.host.redraw();
+    }
+
+    /// The first on a branch also says what auto-fold is.
+    pub fn auto_fold_line(&self, handle: &str) -> Option<String> {
         let branch = self.archive.active();
-        let mut folds = branch
-            .threads()
-            .iter()
-            .filter(|thread| thread.kind == ThreadKind::AutoFold);
-        let Some(thread) = folds.next_back() else {
-            return;
-        };
-        let handle = thread.handle;
+        let (earlier, thread) = auto_folds(&branch)
+            .enumerate()
+            .find(|(_, thread)| thread.handle.to_string() == handle)?;
         let line = say!(
             "auto-folded",
             handle,
             range = thread.range(),
             tokens = wording::round(thread.about.tokens)
         );
-        let text = if folds.next().is_none() {
+        Some(if earlier == 0 {
             say!("auto-folded-first", line, handle)
         } else {
             line
-        };
-        self.runtime.host.notify(Level::Info, &text);
-        self.runtime.host.redraw();
+        })
     }
+}
+
+fn auto_folds(branch: &Branch) -> impl Iterator<Item = &Thread> {
+    let threads = branch.threads().iter();
+    threads.filter(|thread| thread.kind == ThreadKind::AutoFold)
 }

@@ -4,13 +4,14 @@ mod calls;
 mod commands;
 mod delivery;
 mod folding;
+mod imitation;
 mod overview;
 mod savings;
 mod setup;
 mod summaries;
 mod turns;
 
-use std::cell::{Ref, RefCell};
+use std::cell::{Cell, Ref, RefCell};
 use std::rc::Rc;
 
 use crate::Options;
@@ -44,6 +45,8 @@ pub struct Engine {
     anchor: RefCell<Anchor>,
     calls: RefCell<Calls>,
     delivery: RefCell<Delivery>,
+    /// The host draws each fold from its entry, so none is announced.
+    host_draws_folds: Cell<bool>,
 }
 
 impl Engine {
@@ -73,6 +76,7 @@ impl Engine {
             anchor: RefCell::default(),
             calls: RefCell::default(),
             delivery: RefCell::default(),
+            host_draws_folds: Cell::new(false),
         });
         host.redraw();
         engine

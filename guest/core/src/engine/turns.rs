@@ -1,20 +1,23 @@
 //! Each turn: stamping what arrives, shaping the request, and storing edits at the end.
 
-use super::Engine;
+use super::{Engine, imitation};
 use crate::anchor::{self, Outline};
 use crate::archive::USER_GAP;
 use crate::hooks::{AnchorMove, Arrival, Draft, MessageKey, Patch, Stamping, TurnEnd};
 use crate::session::{Record, Stamp};
 
+/// Where the blocks that end a prompt are stored.
+#[derive(Clone, Copy)]
+enum SuffixIn {
+    Content,
+    Mark,
+}
+
 impl Engine {
     pub fn stamp(&self, arrival: &Arrival) -> Option<Stamping> {
-        if self.setup().offered.is_empty() && !self.rollover.is_active() {
-            return None;
-        }
-        self.follow_route();
-        let stamp = self.archive.active().last_stamp().next();
+        let stamp = self.next_stamp()?;
         Some(match arrival {
-            Arrival::User(text) => self.stamp_prompt(stamp, text),
+            Arrival::User(text) => self.stamp_prompt(stamp, text, SuffixIn::Content),
             Arrival::ToolResult {
                 call_id,
                 text_bytes,
@@ -22,23 +25,48 @@ impl Engine {
         })
     }
 
-    fn stamp_prompt(&self, stamp: Stamp, text: &str) -> Stamping {
-        // Sent again from /tree or /fork, a message holds the very stamp that it is about to get.
+    pub fn mark_prompt(&self, text: &str) -> Option<Stamping> {
+        Some(self.stamp_prompt(self.next_stamp()?, text, SuffixIn::Mark))
+    }
+
+    pub fn trim_reply(&self, text: &str) -> Option<String> {
+        let kept = imitation::trim(text, self.next_stamp()?);
+        (kept.len() < text.len()).then(|| kept.to_owned())
+    }
+
+    /// None while nothing is stamped.
+    fn next_stamp(&self) -> Option<Stamp> {
+        if self.setup().offered.is_empty() && !self.rollover.is_active() {
+            return None;
+        }
+        self.follow_route();
+        Some(self.archive.active().last_stamp().next())
+    }
+
+    fn stamp_prompt(&self, stamp: Stamp, text: &str, suffix_in: SuffixIn) -> Stamping {
+        // A message stored with its stamp, and sent again from /tree or /fork, is about to get that very stamp.
         let around = text.rsplit_once(&format!("{USER_GAP}{}", stamp.tag()));
         let warning = self.rollover.warning(text.len(), || self.setup().usable());
+        let warned = warning.is_some();
+        let ending = warning
+            .into_iter()
+            .chain([stamp.tag()])
+            .map(|block| format!("{USER_GAP}{block}"))
+            .collect();
+        let (blocks, suffix) = match suffix_in {
+            SuffixIn::Content => (ending, Vec::new()),
+            SuffixIn::Mark => (Vec::new(), ending),
+        };
         let record = Record::Stamp {
             n: stamp,
             cued: Vec::new(),
-            warned: warning.is_some(),
+            warned,
             shows: None,
+            suffix,
         };
         Stamping {
             text: around.map(|(before, after)| [before, after].concat()),
-            blocks: warning
-                .into_iter()
-                .chain([stamp.tag()])
-                .map(|block| format!("{USER_GAP}{block}"))
-                .collect(),
+            blocks,
             mark: record.stored().to_string(),
             wants_turn_end: false,
         }
@@ -52,6 +80,7 @@ impl Engine {
             cued: ended.cue.given,
             warned: warning.is_some(),
             shows: ended.shows,
+            suffix: Vec::new(),
         };
         Stamping {
             text: None,

@@ -180,7 +180,9 @@ impl Log {
                 .get::<&str>()
                 .map(|command| Block::Text(format!("$ {command}"))),
         );
-        if let Some(Record::Stamp { n, .. }) = self.head(row).stamp.as_deref() {
+        if let Some(Record::Stamp { n, suffix, .. }) = self.head(row).stamp.as_deref()
+            && suffix.is_empty()
+        {
             let tag = n.tag();
             let stamp = blocks
                 .iter()

@@ -112,6 +112,14 @@ impl Content {
         self.0.iter().map(size).sum()
     }
 
+    /// Adds a prompt's suffix, unless an edit has brought it along.
+    pub fn add_suffix(&mut self, suffix: &[String]) {
+        let stamp = suffix.last().map(String::as_str);
+        if !self.texts().any(|text| Some(text) == stamp) {
+            self.append(Self::of_texts(suffix));
+        }
+    }
+
     /// Adds texts at the end, but before a last block that says `last`.
     pub fn add_texts(&mut self, texts: impl Iterator<Item = String>, last: Option<&str>) {
         let ends_so =

@@ -29,6 +29,9 @@ pub enum Record {
         /// Of the files that a result's call named, those whose text it held or wrote. None if none could be read.
         #[serde(default, skip_serializing_if = "Option::is_none")]
         shows: Option<Vec<String>>,
+        /// The text blocks that end a prompt in every request, where it is stored without them.
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        suffix: Vec<String>,
     },
     Fold(Span),
     AutoFold(Span),
@@ -210,6 +213,7 @@ impl Record {
             cued: Vec::new(),
             warned: false,
             shows: None,
+            suffix: Vec::new(),
         }
     }
 
