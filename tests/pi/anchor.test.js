@@ -86,7 +86,8 @@ test("Bedrock gets a cache point, and an unknown payload goes through untouched"
     payload = await emit(built);
     throw new Error("not sent");
   };
-  await streamSimple(model, { messages: w.session.messages.slice(0, -1) }, { apiKey: "key", onPayload }).result();
+  const messages = await w.session.extensionRunner.emitContext(w.session.messages.slice(0, -1));
+  await streamSimple(model, { messages }, { apiKey: "key", onPayload }).result();
   const shapes = payload.messages.map((message) => message.content.map((block) => Object.keys(block)[0]).join());
   assert.deepEqual(shapes, ["text,text,cachePoint", "toolUse", "toolResult,cachePoint"]);
 
