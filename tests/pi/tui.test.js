@@ -2,14 +2,15 @@
 
 import assert from "node:assert/strict";
 import { execFileSync, spawnSync } from "node:child_process";
+import { basename } from "node:path";
 import { test } from "node:test";
 import { PACKAGE, PI_CLI } from "../rig/home.ts";
 import { bash, call, fold, place, say, until } from "./kit.js";
 
 const skip = spawnSync("tmux", ["-V"]).status !== 0 && "tmux is not installed";
 
-async function startTui(t) {
-  const { home, provider, cleanups } = await place(t);
+async function startTui(t, options) {
+  const { home, provider, cleanups } = await place(t, options);
   const tmux = (...args) =>
     execFileSync("tmux", ["-u", "-S", `${home.root}/tmux`, ...args], { encoding: "utf8", env: home.env });
   const screen = (...range) => tmux("capture-pane", "-p", ...range);
@@ -36,7 +37,7 @@ test("folds, forks and the archive on screen, with no stamp in sight", { skip },
 
   provider.script.push(bash("echo zeb''ra"), fold("t2", "The secret note."), say("Built."));
   await enter("Build it.", /▸ bash echo[^]*▸ ep-.{8} t2 2 messages[^]*Built\.[^]*pleat: 1 thread/);
-  assert.doesNotMatch(screen(), /zebra|The secret note|Folded ep-|host-js/);
+  assert.doesNotMatch(screen(), /zebra|The secret note|Folded ep-/);
   await press("C-o", /zebra[^]*The secret note\./);
   await press("C-o", /▸ ep-/);
 
@@ -76,4 +77,15 @@ test("an auto-fold has one line, also after a restart", { skip }, async (t) => {
   restart();
   await shows(/Built\.[^]*pleat: 1 thread/);
   assert.deepEqual(lines(), live);
+});
+
+test("the start screen names us after the package's folder", { skip }, async (t) => {
+  const { screen, shows } = await startTui(t, { settings: { quietStartup: false } });
+  await shows(/Extensions/);
+  assert.equal(
+    screen()
+      .match(/Extensions\W+(.*)/)[1]
+      .trim(),
+    basename(PACKAGE),
+  );
 });
