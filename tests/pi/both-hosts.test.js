@@ -90,7 +90,7 @@ async function inPi(t, { steps, responses, window, settings }) {
     prompt: (text) => w.session.prompt(text),
     fold: (since) => w.command(`/fold ${since}`),
     rollover: (on) => w.command(`/context-management ${on ? "on" : "off"}`),
-    unfoldLatest: async () => w.command(`/unfold ${(await w.command("/episodes")).match(/^(ep|af)-\w+/m)[0]}`),
+    unfoldLatest: async () => w.command(`/unfold ${(await w.command("/episodes")).match(/(?<=^ {2})(ep|af)-\w+/m)[0]}`),
     compact: (text) => ((summary = text), w.session.compact()),
     restart: () => w.restart().then(select),
     discardDrafts: () => (discards = true),

@@ -12,7 +12,7 @@ export async function terminal(t, { columns = 80, rows = 50, args = () => [], ..
   const { home, provider, cleanups } = await place(t, options);
   const tmux = (...words) =>
     execFileSync("tmux", ["-u", "-S", `${home.root}/tmux`, ...words], { encoding: "utf8", env: home.env });
-  const screen = () => tmux("capture-pane", "-p");
+  const screen = (...range) => tmux("capture-pane", "-p", ...range);
   const shows = (pattern) => until(() => pattern.test(screen())).catch(() => assert.match(screen(), pattern));
   const press = (key, pattern) => (tmux("send-keys", key), shows(pattern));
   const type = (text, pattern) => (tmux("send-keys", "-l", text), shows(pattern));
@@ -24,5 +24,10 @@ export async function terminal(t, { columns = 80, rows = 50, args = () => [], ..
   tmux("new-session", "-d", "-x", `${columns}`, "-y", `${rows}`, "-c", home.cwd, ...pi);
   cleanups.push(() => tmux("kill-server"));
   await shows(/main • /);
-  return { provider, screen, shows, press, type, enter };
+  function restart() {
+    tmux("clear-history");
+    tmux("respawn-pane", "-k", "-c", home.cwd, ...pi, "--continue");
+    assert.equal(screen("-S", "-").trim(), "");
+  }
+  return { provider, screen, shows, press, type, enter, restart };
 }

@@ -1,6 +1,7 @@
 // The real TUI, in tmux.
 
 import assert from "node:assert/strict";
+import { basename } from "node:path";
 import { test } from "node:test";
 import { bash, call, fold, say } from "./kit.js";
 import { skip, terminal } from "./terminal.js";
@@ -10,7 +11,7 @@ test("folds, forks and the archive on screen, with no stamp in sight", { skip },
 
   provider.script.push(bash("echo zeb''ra"), fold("t2", "The secret note."), say("Built."));
   await enter("Build it.", /▸ bash echo[^]*▸ ep-.{8} t2 2 messages[^]*Built\.[^]*pleat: 1 thread/);
-  assert.doesNotMatch(screen(), /zebra|The secret note/);
+  assert.doesNotMatch(screen(), /zebra|The secret note|Folded ep-/);
   await press("C-o", /zebra[^]*The secret note\./);
   await press("C-o", /▸ ep-/);
 
@@ -78,7 +79,36 @@ test("the picker says that a fold will not fit before it is chosen", { skip }, a
   provider.script.push(bash("seq 100000 101900"), bash("seq 100000 101900"), bash("seq 100000 101900"), fold("t2"));
   provider.script.push(bash("seq 200000 201900"), bash("seq 200000 201900"), say("Counted."));
   await enter("Count.", /Counted\./);
-  await enter("/unfold", /── Unfold[^]*ep-.{8} holds ~\S+ tokens and the window has room for/);
+  await enter("/unfold", /── Unfold[^]*~13k tokens and the window has room for/);
   await press("Enter", /── Unfold[^]*has room for/);
   await press("Escape", /^(?![^]*── Unfold)[^]*pleat: 1 thread/);
+});
+
+test("an auto-fold has one line, also after a restart", { skip }, async (t) => {
+  const { provider, screen, shows, enter, restart } = await terminal(t);
+  const lines = () => screen("-S", "-").match(/Auto-folded t\d+-t\d+ as af-.{8}/g) ?? [];
+  const step = () => {
+    if (provider.last.text.includes("[pleat: a record")) return say("Built.");
+    provider.script.push(step);
+    return bash("yes some ordinary line of build output here | head -300");
+  };
+  provider.script.push(step);
+  await enter("Build it.", /Built\./);
+  const live = lines();
+  assert.equal(live.length, 1);
+
+  restart();
+  await shows(/Built\.[^]*pleat: 1 thread/);
+  assert.deepEqual(lines(), live);
+});
+
+test("the start screen names us after the package's folder", { skip }, async (t) => {
+  const { screen, shows } = await terminal(t, { settings: { quietStartup: false } });
+  await shows(/Extensions/);
+  assert.equal(
+    screen()
+      .match(/Extensions\W+(.*)/)[1]
+      .trim(),
+    basename(PACKAGE),
+  );
 });

@@ -5,6 +5,7 @@ mod commands;
 mod context;
 mod delivery;
 mod folding;
+mod imitation;
 mod overview;
 mod pages;
 mod savings;
@@ -14,7 +15,7 @@ mod steering;
 mod summaries;
 mod turns;
 
-use std::cell::{Ref, RefCell};
+use std::cell::{Cell, Ref, RefCell};
 use std::rc::Rc;
 
 use crate::Options;
@@ -49,6 +50,8 @@ pub struct Engine {
     anchor: RefCell<Anchor>,
     calls: RefCell<Calls>,
     delivery: RefCell<Delivery>,
+    /// The host draws each fold from its entry, so none is announced.
+    host_draws_folds: Cell<bool>,
 }
 
 impl Engine {
@@ -78,6 +81,7 @@ impl Engine {
             anchor: RefCell::default(),
             calls: RefCell::default(),
             delivery: RefCell::default(),
+            host_draws_folds: Cell::new(false),
         });
         host.redraw();
         engine

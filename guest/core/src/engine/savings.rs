@@ -20,6 +20,7 @@ impl Engine {
 
     /// The same as a job, since it reads the usage of every response.
     pub fn start_savings(self: &Rc<Self>, job: JobId) {
+        self.refresh();
         let engine = self.clone();
         self.runtime.jobs.start(job, |_| async move {
             let path = savings::path(&engine.archive.active());
