@@ -3,6 +3,7 @@
 import assert from "node:assert/strict";
 import { basename } from "node:path";
 import { test } from "node:test";
+import { PACKAGE } from "../rig/home.ts";
 import { bash, call, fold, say } from "./kit.js";
 import { skip, terminal } from "./terminal.js";
 
