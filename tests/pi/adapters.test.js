@@ -73,12 +73,13 @@ async function compare(t, options, scenario) {
     actor.checkArguments();
     return actor;
   };
+  const goOn = (actor) => actor.converse("And without the package?", noisy("plain", 50), "It still runs.");
   const plain = await play(PLAIN);
+  await goOn(plain);
   t.diagnostic("the scenario is valid in plain pi");
   const ours = await play({});
   await removePackage(ours.w);
-  for (const actor of [plain, ours])
-    await actor.converse("And without the package?", noisy("plain", 50), "It still runs.");
+  await goOn(ours);
   ours.checkArguments();
   assert.deepEqual([...ours.rolePairs().difference(plain.rolePairs())], []);
 }

@@ -66,7 +66,9 @@ test("with the package removed, the session runs in plain pi", async (t) => {
 test("format 2 opens whole, with the package and without", async (t) => {
   const folder = join(PACKAGE, "tests/fixtures/format-2");
   for (const without of [false, true]) {
-    const w = await world(t, { without, before: (home) => cpSync(folder, home.agent, { recursive: true }) });
+    // The cache is cold, so a new fold would replace the stored one.
+    const settings = { episodes: { autoFold: false } };
+    const w = await world(t, { without, settings, before: (home) => cpSync(folder, home.agent, { recursive: true }) });
     const file = join(w.home.agent, "session.jsonl");
     await w.restart({ file, rewrite: ([header, ...rest]) => [header.replace("/project", w.home.cwd), ...rest] });
     const before = readFileSync(file, "utf8");
