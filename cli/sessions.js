@@ -33,7 +33,10 @@ function projectFolder(cwd) {
   const chosen =
     process.env.PI_CODING_AGENT_SESSION_DIR || sessionDirSetIn(join(cwd, ".pi")) || sessionDirSetIn(agentFolder());
   if (chosen) return expand(chosen);
-  const name = cwd.split(/[/\\:]/).join("-").replace(/^-/, "");
+  const name = cwd
+    .split(/[/\\:]/)
+    .join("-")
+    .replace(/^-/, "");
   return join(agentFolder(), "sessions", `--${name}--`);
 }
 

@@ -23,6 +23,7 @@ import { Files } from "./ports/storage.ts";
 import { Toolbox } from "./ports/tools.ts";
 import { tell, userPort } from "./ports/user.ts";
 import { Work } from "./ports/waiting.ts";
+import { offerSessions } from "./project.ts";
 import { reuseProjections } from "./projection.ts";
 import type { Root, User, Waiting } from "./wit.ts";
 
@@ -65,9 +66,12 @@ export class Guest {
       patch: (messages) => this.#patch(messages),
       anchor: (payload, stamp) => this.#anchor(payload, stamp),
     });
-    this.#toolbox = new Toolbox(pi, (id, name, args, signal, ctx) =>
-      this.job((root, job) => root.hooks.callTool(job, id, name, pack(args)), signal, ctx),
-    );
+    this.#toolbox = new Toolbox(pi, (id, name, args, signal, ctx) => {
+      // A fork may call `recall` too.
+      const mayLeaveSession = name === "recall" || name === "fork";
+      if (mayLeaveSession && "episodes" in pi.getSettings()) offerSessions(this, ctx);
+      return this.job((root, job) => root.hooks.callTool(job, id, name, pack(args)), signal, ctx);
+    });
   }
 
   async open(ctx: ExtensionContext): Promise<void> {

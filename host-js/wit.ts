@@ -2,6 +2,7 @@
 
 export type * as Browse from "../dist/interfaces/exports/pleat-core-browse.js";
 export type * as Hooks from "../dist/interfaces/exports/pleat-core-hooks.js";
+export type * as Project from "../dist/interfaces/exports/pleat-core-project.js";
 export type * as Views from "../dist/interfaces/exports/pleat-core-views.js";
 export type * as Git from "../dist/interfaces/pleat-core-git.js";
 export type * as Model from "../dist/interfaces/pleat-core-model.js";

@@ -40,6 +40,16 @@ pub enum Refusal {
         handle: Handle,
         newest: Vec<Handle>,
     },
+    UnknownSession {
+        handle: Handle,
+    },
+    BadAddress {
+        typed: String,
+    },
+    BadScope {
+        typed: String,
+    },
+    ProjectOff,
     AutoFoldUsage,
     Fold(FoldRefusal),
     Unfold {
@@ -133,6 +143,8 @@ pub enum SearchRefusal {
         last: Stamp,
     },
     NeedsId,
+    NeedsTurn,
+    NeedsWords,
     NeedsQuery {
         most: usize,
     },
@@ -176,6 +188,10 @@ pub enum Fault {
     BrokenConfig {
         path: String,
         cause: ConfigFault,
+    },
+    UnreadableSession {
+        path: String,
+        cause: String,
     },
     NoModel,
     /// With the provider's own words.

@@ -24,7 +24,7 @@
 //! Each imports only from the lines below its own:
 //!
 //! - `engine` says what happens at each hook, and what the user is shown.
-//! - `fork` runs side requests, and `rollover` opens fresh windows.
+//! - `fork` runs side requests, `rollover` opens fresh windows, and `project` reads other sessions.
 //! - `fold`, `recall`, `cues` and `anchor` work on the archive.
 //! - `disk` knows which files changed.
 //! - `archive` derives threads and the model's view from a branch.
@@ -51,6 +51,7 @@ mod jobs;
 pub mod memory;
 mod pleat;
 pub mod ports;
+mod project;
 #[cfg(test)]
 mod property;
 mod recall;

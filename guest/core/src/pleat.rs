@@ -1,6 +1,7 @@
 //! The way in: one [`Pleat`] serves one session.
 
 mod browse;
+mod project;
 
 use std::rc::Rc;
 

@@ -3,6 +3,7 @@
 use serde_json::Value;
 
 use crate::ports::{Definition, Host};
+use crate::settings::Settings;
 
 /// Those of the names that another extension has registered.
 pub fn taken(host: &dyn Host, names: &[&str]) -> Vec<String> {
@@ -25,8 +26,13 @@ pub fn offered(host: &dyn Host, names: &[&str]) -> Vec<String> {
 }
 
 pub fn declare(host: &dyn Host, names: &[&str]) {
-    let tools: Value =
+    let (settings, _) = Settings::unpack(&host.settings());
+    let mut tools: Value =
         serde_json::from_str(include_str!("../text/tools.json")).expect("tools.json is JSON");
+    if settings.recall_project {
+        let recall = &mut tools["recall"];
+        recall["parameters"]["properties"]["scope"] = recall["scope"].take();
+    }
     for &name in names {
         let tool = &tools[name];
         host.declare(&Definition {

@@ -135,3 +135,39 @@ pub struct Page {
     /// The line to show, from 0.
     pub line: Option<u32>,
 }
+
+/// A match in a session file.
+#[derive(Clone, Debug, PartialEq)]
+pub struct ProjectHit {
+    /// As it was offered.
+    pub file: String,
+    /// The session's name, or else its first prompt.
+    pub session: String,
+    /// ISO 8601, or empty.
+    pub time: String,
+    /// The prompt that the work was for.
+    pub prompt: String,
+    /// Names the session and the branch.
+    pub handle: crate::Handle,
+    /// Reads it back on that branch.
+    pub stamp: crate::Stamp,
+    /// It is not on the session's active branch.
+    pub is_on_left_branch: bool,
+    /// Such as `user` or `bash`.
+    pub speaker: String,
+    /// The line's number in its text, from 1.
+    pub line: u32,
+    /// The line, cut around the match if it is long.
+    pub excerpt: String,
+}
+
+/// What a search across sessions came to.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct ProjectFindings {
+    /// The best first, or for lines those of the newest session.
+    pub hits: Vec<ProjectHit>,
+    /// A line for each file that could not be read whole.
+    pub skipped: Vec<String>,
+    /// How many of the oldest files found no room in memory.
+    pub unsearched: usize,
+}

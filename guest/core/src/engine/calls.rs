@@ -154,7 +154,7 @@ impl Engine {
             }
             "fold" => Some(self.fold(&arguments(call)?).await),
             "recall" => {
-                stop.unless_cancelled(self.recall.answer(&arguments(call)?, None))
+                stop.unless_cancelled(self.services().recall(&arguments(call)?, None))
                     .await
             }
             _ => {
@@ -190,6 +190,7 @@ impl Engine {
             archive: self.archive.clone(),
             disk: self.disk.clone(),
             recall: self.recall.clone(),
+            project: self.project.clone(),
             running: self.running.clone(),
             settings: setup.settings.clone(),
             offered: setup.offered.clone(),

@@ -29,19 +29,20 @@ use crate::fold::policy::need::Forecast;
 use crate::fork::Running;
 use crate::hooks::{CompactionChoice, CompactionReason, RunCause};
 use crate::ports::Host;
+use crate::project::Project;
 use crate::recall::Recall;
 use crate::rollover::Rollover;
 use crate::runtime::Runtime;
 use crate::session::Record;
 use calls::Calls;
 use delivery::Delivery;
-pub use pages::Address;
 use setup::Setup;
 
 pub struct Engine {
     pub runtime: Runtime,
     pub rollover: Rc<Rollover>,
     pub archive: Rc<Archive>,
+    pub project: Rc<Project>,
     disk: Rc<Disk>,
     recall: Rc<Recall>,
     running: Running,
@@ -72,6 +73,7 @@ impl Engine {
                 options.may_start_runs,
             ),
             recall: Rc::new(Recall::new(runtime.clone(), archive.clone(), disk.clone())),
+            project: Rc::new(Project::new(runtime.clone())),
             setup: Setup::read(&runtime).into(),
             runtime,
             archive,

@@ -246,12 +246,7 @@ impl<'a> Child<'a> {
     async fn run_ours(&self, call: &Call) -> Result<Reply> {
         let services = self.services;
         match call.name.as_str() {
-            "recall" => {
-                services
-                    .recall
-                    .answer(&arguments(call)?, Some(self.handle))
-                    .await
-            }
+            "recall" => services.recall(&arguments(call)?, Some(self.handle)).await,
             "ask" => {
                 services
                     .ask_on_account(&arguments(call)?, self.stop, &self.spent)

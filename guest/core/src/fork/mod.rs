@@ -12,12 +12,13 @@ use serde::Deserialize;
 
 use crate::archive::{Archive, Branch, SlotId};
 use crate::disk::{Disk, Mark};
-use crate::error::{Fault, FoldRefusal, Result, SideRefusal};
+use crate::error::{Fault, FoldRefusal, Refusal, Result, SideRefusal};
 use crate::fold::policy::Tuning;
 use crate::fold::{open_items, title};
 use crate::jobs::{Stop, unless};
 use crate::ports::Reply;
-use crate::recall::Recall;
+use crate::project::Project;
+use crate::recall::{self, Recall};
 use crate::runtime::Runtime;
 use crate::session::record::About;
 use crate::session::{Attachments, Handle, Record, Role};
@@ -39,6 +40,7 @@ pub struct Services {
     pub archive: Rc<Archive>,
     pub disk: Rc<Disk>,
     pub recall: Rc<Recall>,
+    pub project: Rc<Project>,
     pub running: Running,
     pub settings: Rc<Settings>,
     /// Which of our tools the model has.
@@ -85,6 +87,17 @@ fn inherited(branch: &Branch, before: SlotId) -> Option<Prefix> {
 }
 
 impl Services {
+    /// For the session or for one of its forks.
+    pub async fn recall(&self, request: &recall::Request, fork: Option<Handle>) -> Result<Reply> {
+        if !Project::is_asked(request)? {
+            self.recall.answer(request, fork).await
+        } else if self.settings.recall_project {
+            self.project.answer(request).await
+        } else {
+            Err(Refusal::ProjectOff.into())
+        }
+    }
+
     pub async fn fork(&self, request: &Request, call_id: &str, stop: &Stop) -> Result<Reply> {
         let host = &*self.runtime.host;
         let task = request.task.trim();

@@ -3,9 +3,9 @@
 use std::ops::Range;
 
 use super::Pleat;
-use crate::engine::Address;
 use crate::error::Result;
 use crate::ports::JobId;
+use crate::recall::pages::Address;
 use crate::views::{Gauge, Listing, Page, Shelf};
 
 /// Browsing. `counted` is the size of the context that the host shows elsewhere: sizes are scaled

@@ -6,11 +6,12 @@ use std::rc::Rc;
 
 use hashbrown::HashMap;
 
+use super::sections::{Section, sections, weight};
 use super::selection::{Selection, Wanted};
 use crate::error::Fault;
 use crate::jobs::Jobs;
 use crate::ports::Row;
-use crate::session::{Block, Body, Log, Role, Stamp};
+use crate::session::{Log, Stamp};
 use crate::text;
 use pleat_search::{Doc, Hit, Index, Pattern, Scope};
 
@@ -20,17 +21,6 @@ const MOST_BYTES: usize = 1 << 30;
 /// Bytes indexed, and bytes scanned, between two chances for the host to draw.
 const INDEXED_AT_ONCE: usize = 1 << 18;
 const SCANNED_AT_ONCE: usize = 32 << 20;
-
-/// Searches and their results repeat what is better found where it was first said.
-const ECHO_WEIGHT: f32 = 0.2;
-
-/// A response is several documents: its reasoning, its words with its first call, each later call.
-#[derive(Clone, Copy, PartialEq)]
-enum Section {
-    Reasoning,
-    Call(u32),
-    Whole,
-}
 
 struct Described {
     section: Section,
@@ -100,11 +90,7 @@ pub async fn cover(
             for doc in catalog.docs_of(&log, wanted.row).unwrap_or_default() {
                 let Described { section, source } = &catalog.described[doc as usize];
                 if !wanted.only_reasoning || *section == Section::Reasoning {
-                    let echo =
-                        &**source == "recall" || &**source == "context_management_recall_context";
-                    covered
-                        .scope
-                        .add(&catalog.index, doc, if echo { ECHO_WEIGHT } else { 1.0 });
+                    covered.scope.add(&catalog.index, doc, weight(source));
                     covered.origins[doc as usize] = place;
                 }
             }
@@ -176,53 +162,16 @@ impl Catalog {
         })
     }
 
-    /// The stamp that reads a document back. Results come in the order of their calls.
+    /// The stamp that reads a document back.
     pub fn stamp(&self, covered: &Covered, doc: Doc) -> Stamp {
-        let later = if let Section::Call(number) = self.described[doc as usize].section {
-            number
-        } else {
-            0
-        };
-        Stamp(covered.origin(doc).stamp.0 + later)
+        self.described[doc as usize]
+            .section
+            .stamp(covered.origin(doc).stamp)
     }
 
     /// Writes who said it: `user`, `bash`, `bash call`, `reasoning`.
     pub fn write_speaker(&self, covered: &Covered, doc: Doc, text: &mut String) {
         let Described { section, source } = &self.described[doc as usize];
-        match (section, covered.origin(doc).role) {
-            (Section::Reasoning, _) => *text += "reasoning",
-            (Section::Call(_), _) => text.extend([source, " call"]),
-            (_, Role::Result) if !source.is_empty() => *text += source,
-            (_, role) => *text += role.name(),
-        }
+        section.write_speaker(source, covered.origin(doc).role, text);
     }
-}
-
-fn sections(body: Body, mut add: impl FnMut(Section, &str, String)) {
-    let (mut words, mut reasoning, mut calls) = (String::new(), String::new(), Vec::new());
-    let append = |to: &mut String, text: String| {
-        if to.is_empty() {
-            *to = text
-        } else {
-            to.extend(["\n", &text])
-        }
-    };
-    for block in body.blocks {
-        match block {
-            Block::Text(text) => append(&mut words, text),
-            Block::Thinking(text) => append(&mut reasoning, text),
-            Block::Call(call) => calls.push(call),
-            Block::Image { .. } => {}
-        }
-    }
-    add(Section::Reasoning, "", reasoning);
-    for (call, number) in calls.iter().zip(0..) {
-        append(&mut words, call.text());
-        add(
-            Section::Call(number),
-            &call.name,
-            std::mem::take(&mut words),
-        );
-    }
-    add(Section::Whole, &body.source, words);
 }

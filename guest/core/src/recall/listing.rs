@@ -12,8 +12,7 @@ use pleat_search::Hit;
 /// A longer line is cut around its match.
 const LINE_BYTES: usize = 300;
 
-pub fn write_excerpt(catalog: &Catalog, hit: &Hit, out: &mut String) {
-    let text = catalog.index.text(hit.doc);
+pub fn write_excerpt(text: &str, hit: &Hit, out: &mut String) {
     let (mut start, mut end) = (hit.line.start, hit.line.end);
     if end - start > LINE_BYTES {
         start = text.floor_char_boundary(
@@ -46,7 +45,7 @@ pub fn lines(catalog: &Catalog, covered: &Covered, hits: &[Hit]) -> String {
     for hit in hits {
         write_place(catalog, covered, hit.doc, &mut out);
         out += ": ";
-        write_excerpt(catalog, hit, &mut out);
+        write_excerpt(catalog.index.text(hit.doc), hit, &mut out);
         out.push('\n');
     }
     out

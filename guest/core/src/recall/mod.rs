@@ -3,7 +3,9 @@
 mod catalog;
 mod findings;
 mod listing;
+pub mod pages;
 pub mod read;
+pub mod sections;
 mod selection;
 mod tool;
 
@@ -12,8 +14,9 @@ use std::rc::Rc;
 
 pub use catalog::Covered;
 pub use findings::Finding;
+pub use listing::write_excerpt;
 pub use selection::Selection;
-pub use tool::Request;
+pub use tool::{Request, turn_page};
 
 use crate::archive::{Archive, Contents, Found, SlotId, Version};
 use crate::disk::Disk;
@@ -168,7 +171,7 @@ impl Recall {
 
     pub fn excerpt(&self, hit: &Hit) -> String {
         let mut text = String::new();
-        listing::write_excerpt(&self.catalog.borrow(), hit, &mut text);
+        listing::write_excerpt(self.catalog.borrow().index.text(hit.doc), hit, &mut text);
         text
     }
 

@@ -1,6 +1,7 @@
 //! Reads messages back as they were, in pages.
 
 use crate::archive::{Branch, SlotId};
+use crate::error::SearchRefusal;
 use crate::ports::Part;
 use crate::session::{Block, Body, Role, Stamp};
 use crate::text;
@@ -152,4 +153,31 @@ pub fn transcript(branch: &Branch, slots: &[SlotId], most: usize) -> String {
         }
     }
     text
+}
+
+/// The same as [`at_stamp`], but a stamp that reads nothing back is refused.
+pub fn known_turn(branch: &Branch, stamp: Stamp) -> crate::Result<Vec<Piece>> {
+    let pieces = at_stamp(branch, stamp);
+    if pieces.is_empty() {
+        let last = branch.last_stamp();
+        let first = branch.slots(..).find(|&at| branch[at].role().is_stamped());
+        let first = first.map_or(last, |at| branch[at].stamp());
+        return Err(SearchRefusal::UnknownTurn { stamp, first, last }.into());
+    }
+    Ok(pieces)
+}
+
+/// All that a stamp reads back, uncut.
+pub fn turn_text(branch: &Branch, stamp: Stamp) -> crate::Result<String> {
+    let pieces = known_turn(branch, stamp)?;
+    let mut text = String::new();
+    for Piece { heading, part } in pieces {
+        let said = match part {
+            Part::Text(said) => said,
+            Part::Image { .. } => say!("read-image"),
+        };
+        let heading = say!("read-heading", heading = format!("{stamp} {heading}"));
+        text.extend([&heading, "\n", &said, "\n"]);
+    }
+    Ok(text)
 }

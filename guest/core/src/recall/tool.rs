@@ -4,7 +4,7 @@ use serde::Deserialize;
 
 use super::read::Page;
 use super::{Query, Recall, listing, read};
-use crate::archive::Found;
+use crate::archive::{Branch, Found};
 use crate::error::{Refusal, Result, SearchRefusal};
 use crate::ports::{Part, Reply};
 use crate::reply::given;
@@ -27,9 +27,30 @@ pub struct Request {
     pub limit: Option<f64>,
     pub turn: Option<String>,
     pub cursor: Option<String>,
+    pub scope: Option<String>,
     /// The user is searching: no hints, and matches past the limit are only counted.
     #[serde(skip)]
     pub for_user: bool,
+}
+
+impl Request {
+    pub fn limit(&self) -> usize {
+        let limit = self.limit.filter(|&limit| limit >= 1.0);
+        limit.map_or(DEFAULT_LIMIT, |limit| MOST_LIMIT.min(limit as usize))
+    }
+}
+
+impl<'a> Query<'a> {
+    pub fn checked(query: &'a str, is_regex: bool) -> Result<Self> {
+        if query.chars().nth(QUERY_CHARS).is_some() {
+            return Err(SearchRefusal::LongQuery { most: QUERY_CHARS }.into());
+        }
+        if is_regex {
+            Self::regex(query)
+        } else {
+            Self::parse(query)
+        }
+    }
 }
 
 impl Recall {
@@ -39,10 +60,7 @@ impl Recall {
         let found = given(&request.handle)
             .map(|handle| self.archive.find(Handle::parse(handle)?))
             .transpose()?;
-        let limit = request
-            .limit
-            .filter(|&limit| limit >= 1.0)
-            .map_or(DEFAULT_LIMIT, |limit| MOST_LIMIT.min(limit as usize));
+        let limit = request.limit();
         match (given(&request.turn), given(&request.query)) {
             (Some(turn), _) => {
                 self.read_turn(Stamp::parse(turn)?, found, given(&request.cursor), fork)
@@ -60,14 +78,7 @@ impl Recall {
         limit: usize,
         fork: Option<Handle>,
     ) -> Result<Reply> {
-        if query.chars().nth(QUERY_CHARS).is_some() {
-            return Err(SearchRefusal::LongQuery { most: QUERY_CHARS }.into());
-        }
-        let parsed = if request.regex == Some(true) {
-            Query::regex(query)?
-        } else {
-            Query::parse(query)?
-        };
+        let parsed = Query::checked(query, request.regex == Some(true))?;
         let covered = match &found {
             Some(found) => self.cover_thread(found).await?.into(),
             None => self.cover_archive(fork).await?,
@@ -141,25 +152,7 @@ impl Recall {
             .or(own)
             .unwrap_or_else(|| self.archive.shared().clone());
         let branch = branch.borrow();
-        let pieces = read::at_stamp(&branch, stamp);
-        if pieces.is_empty() {
-            let last = branch.last_stamp();
-            let first = branch
-                .slots(..)
-                .find(|&at| branch[at].role().is_stamped())
-                .map_or(last, |at| branch[at].stamp());
-            return Err(SearchRefusal::UnknownTurn { stamp, first, last }.into());
-        }
-        let typed = cursor.unwrap_or("0");
-        let page = typed
-            .trim_matches('"')
-            .parse()
-            .ok()
-            .and_then(|offset| read::page(pieces, offset));
-        let Page { mut parts, next } = page.ok_or_else(|| Refusal::BadCursor {
-            typed: typed.to_owned(),
-        })?;
-        parts.extend(next.map(|cursor| Part::Text(say!("recall-next-page", stamp, cursor))));
+        let parts = turn_page(&branch, stamp, cursor)?;
         let named = found.map(|found| found.thread().handle);
         let owner = named.or_else(|| Some(branch.owner(branch.stamped(stamp)?)?.handle));
         Ok(Reply::of(parts).after(self.staleness(owner)))
@@ -181,4 +174,20 @@ impl Recall {
             ),
         }
     }
+}
+
+/// One page of what a stamp reads back.
+pub fn turn_page(branch: &Branch, stamp: Stamp, cursor: Option<&str>) -> Result<Vec<Part>> {
+    let pieces = read::known_turn(branch, stamp)?;
+    let typed = cursor.unwrap_or("0");
+    let page = typed
+        .trim_matches('"')
+        .parse()
+        .ok()
+        .and_then(|offset| read::page(pieces, offset));
+    let Page { mut parts, next } = page.ok_or_else(|| Refusal::BadCursor {
+        typed: typed.to_owned(),
+    })?;
+    parts.extend(next.map(|cursor| Part::Text(say!("recall-next-page", stamp, cursor))));
+    Ok(parts)
 }

@@ -76,6 +76,10 @@ impl Handle {
         }
     }
 
+    pub(crate) fn has_prefix(self, prefix: &[u8; 2]) -> bool {
+        self.prefix == *prefix
+    }
+
     /// Takes any letter case, and brackets or quotes around it.
     pub fn parse(typed: &str) -> Result<Self> {
         let lower = unwrap(typed).to_ascii_lowercase();

@@ -74,7 +74,7 @@ const TEXT_FIELDS: usize = 8;
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
-struct StoredBlock<'a> {
+pub(super) struct StoredBlock<'a> {
     r#type: &'a str,
     text: Option<String>,
     thinking: Option<String>,
@@ -228,7 +228,7 @@ fn succeeded(calls: Vec<NestedCall>) -> Vec<Call> {
 }
 
 impl StoredBlock<'_> {
-    fn typed(self) -> Option<Block> {
+    pub(super) fn typed(self) -> Option<Block> {
         match self.r#type {
             "text" => Some(Block::Text(self.text?)),
             "thinking" => Some(Block::Thinking(self.thinking.unwrap_or_default())),

@@ -6,11 +6,13 @@ use std::fmt;
 
 use serde_json::Value;
 
-const NEWEST_FORMAT: u64 = 3;
+pub(super) const NEWEST_FORMAT: u64 = 3;
 
 /// A session file of format 1 to 3.
 #[derive(Clone, Debug)]
 pub struct SessionFile {
+    /// From its header.
+    pub id: String,
     /// The working directory that it was recorded in.
     pub cwd: String,
     /// On every branch, each with its id and its parent's. The last is the leaf.
@@ -156,6 +158,7 @@ impl SessionFile {
             format => return Err(FileError::UnknownFormat(format)),
         }
         Ok(Self {
+            id: string(&header["id"]),
             cwd: string(&header["cwd"]),
             entries,
             skipped,
@@ -283,7 +286,7 @@ fn message_move(entry: &Value) -> Option<Move> {
     })
 }
 
-fn is_stamp_or_cue(text: &str) -> bool {
+pub(super) fn is_stamp_or_cue(text: &str) -> bool {
     let Some(open) = text.trim_start().strip_suffix(']') else {
         return false;
     };
@@ -294,7 +297,7 @@ fn is_stamp_or_cue(text: &str) -> bool {
 }
 
 /// JavaScript writes half a character as an escape such as `\ud83d`, which serde_json refuses.
-fn without_lone_surrogates(line: &str) -> Cow<'_, str> {
+pub(super) fn without_lone_surrogates(line: &str) -> Cow<'_, str> {
     const ESCAPE: usize = r"\u0000".len();
     let unit = |at: usize| {
         let digits = line.get(at..at + ESCAPE)?.strip_prefix("\\u")?;

@@ -20,6 +20,7 @@ mod rewrite;
 mod scan;
 mod shell;
 pub mod side_file;
+pub mod skim;
 mod table;
 mod thinking;
 mod touch;

@@ -58,6 +58,12 @@ fn refusal(refusal: &Refusal) -> String {
         Refusal::UnknownHandle { handle, newest } => {
             say!("unknown-handle", handle, known = list(newest, 8))
         }
+        Refusal::UnknownSession { handle } => say!("project-unknown", handle),
+        Refusal::BadAddress { typed } => say!("bad-address", typed = one_line(typed, TYPED_BYTES)),
+        Refusal::BadScope { typed } => {
+            say!("project-bad-scope", typed = one_line(typed, TYPED_BYTES))
+        }
+        Refusal::ProjectOff => say!("project-off"),
         Refusal::AutoFoldUsage => say!("auto-fold-usage"),
         Refusal::Fold(why) => fold(why),
         Refusal::Unfold { handle, why } => unfold(handle, why),
@@ -133,6 +139,8 @@ fn search(why: &SearchRefusal) -> String {
         SearchRefusal::UnknownTurn { stamp, first, last } => {
             say!("recall-unknown-turn", stamp, range = first.through(*last))
         }
+        SearchRefusal::NeedsTurn => say!("project-needs-turn"),
+        SearchRefusal::NeedsWords => say!("project-needs-words"),
         SearchRefusal::NeedsId => say!("lookup-needs-id"),
         SearchRefusal::NeedsQuery { most } => say!("lookup-needs-query", most),
         SearchRefusal::UnknownId { id } => say!("lookup-unknown", id = one_line(id, 128)),
@@ -168,6 +176,9 @@ fn fault(fault: &Fault) -> String {
         Fault::TranscriptMissing { handle, cause } => say!("transcript-missing", handle, cause),
         Fault::ArchiveTooLarge { most_bytes } => say!("recall-too-large", most = most_bytes >> 20),
         Fault::BrokenConfig { path, cause } => say!("config-broken", path, cause = config(cause)),
+        Fault::UnreadableSession { path, cause } => {
+            say!("project-cannot-read", path = one_line(path, 500), cause)
+        }
         Fault::NoModel => say!("no-model"),
         Fault::Provider(cause) => one_line(cause, 400),
         Fault::HooksUnreachable => say!("hooks-unreachable"),

@@ -5,10 +5,11 @@ use std::sync::LazyLock;
 
 use hashbrown::HashMap;
 
-const FILES: [&str; 9] = [
+const FILES: [&str; 10] = [
     include_str!("../../text/prompt.txt"),
     include_str!("../../text/fold.txt"),
     include_str!("../../text/steering.txt"),
+    include_str!("../../text/project.txt"),
     include_str!("../../text/recall.txt"),
     include_str!("../../text/cues.txt"),
     include_str!("../../text/fork.txt"),

@@ -1,0 +1,13 @@
+// Tells the guest which session files this project has.
+
+import { existsSync } from "node:fs";
+import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
+import type { Guest } from "./guest.ts";
+import { newestFirst, sessionsIn } from "./session-files.js";
+
+/** Projects may share a session folder, so the guest also checks where each was recorded. */
+export function offerSessions(guest: Pick<Guest, "call">, ctx: ExtensionContext): void {
+  const folder = ctx.sessionManager.getSessionDir();
+  const files = existsSync(folder) ? newestFirst(sessionsIn(folder, { recursive: false })) : [];
+  guest.call((root) => root.project.offer(files, ctx.cwd));
+}
