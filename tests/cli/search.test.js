@@ -116,9 +116,9 @@ test("a closed pipe ends it quietly", async (t) => {
 
 test("show prints a thread, and the context as the model last saw it", async (t) => {
   const w = await world(t);
-  await w.prompt("Go.", run("folded zebra"), fold("t2", "The note."), "Done.");
+  await w.prompt("Go.", run("folded zebra"), fold("t2", "The note."));
   const context = pleat(w.home, ["show", w.file]).stdout;
-  assert.match(context, /Go\.[^]*The note\.[^]*Done\./);
+  assert.match(context, /Go\.[^]*The note\./);
   assert.doesNotMatch(context, /folded zebra/);
   assert.match(pleat(w.home, ["show", w.file, handleIn(w.seen)]).stdout, /folded zebra/);
   assert.match(pleat(w.home, ["search", '"folded zebra"', w.file]).stdout, /:t2:1: run: folded zebra/);
