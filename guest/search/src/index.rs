@@ -76,6 +76,10 @@ impl Index {
         self.texts.len() as Doc
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.texts.is_empty()
+    }
+
     pub fn text(&self, doc: Doc) -> &str {
         &self.texts[doc as usize]
     }
