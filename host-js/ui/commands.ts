@@ -5,6 +5,7 @@ import { completions, words } from "./completions.ts";
 import { browseEpisodes, type Picker, pick } from "./episodes.ts";
 import { browseForks, forkLine, forksOf } from "./forks.ts";
 import { plainEpisodes, plainShelf, print, report } from "./plain.ts";
+import { PROJECT_FLAG } from "./project-search.ts";
 import { type Answer, pin, unfold, unpin } from "./steering.ts";
 
 /** How often any session of this process has saved the rollover setting. pi loads us anew for each. */
@@ -76,10 +77,15 @@ export function registerCommands(pi: ExtensionAPI, guest: Guest): void {
   });
 
   pi.registerCommand("episodes", {
-    description: "See what the model sees, and search or read the session",
+    description: "See what the model sees, and search or read this session or the project's",
     getArgumentCompletions: (prefix) => [
       ...words(
-        { "--context": "What the model gets now", "--threads": "What is archived", "--notes": "Rollover's notes" },
+        {
+          "--context": "What the model gets now",
+          "--threads": "What is archived",
+          "--notes": "Rollover's notes",
+          [PROJECT_FLAG]: "Search all of this project's sessions",
+        },
         prefix,
       ),
       ...completions(guest, "threads", prefix),

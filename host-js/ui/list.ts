@@ -8,6 +8,8 @@ import { type Source, timeOf } from "./sources.ts";
 
 const WIDEST_LABEL = 24;
 
+const detailLines = (item: Browse.Item | undefined): string[] => (item?.detail ? item.detail.split("\n") : []);
+
 export class ItemList {
   readonly source: Source;
   #index = 0;
@@ -42,7 +44,7 @@ export class ItemList {
 
   render(theme: Theme, width: number, height: number): string[] {
     this.#choose(this.#index);
-    this.#fitting = Math.max(1, this.chosen?.detail ? Math.floor(height / 2) : height);
+    this.#fitting = Math.max(1, Math.floor(height / (1 + detailLines(this.chosen).length)));
     this.#top = Math.min(this.#index, Math.max(this.#top, this.#index - this.#fitting + 1));
     const { items, ifEmpty } = this.#listing(this.#top, this.#fitting);
     if (items.length === 0) return wrapTextWithAnsi(ifEmpty, width).map((line) => theme.fg("dim", line));
@@ -54,7 +56,7 @@ export class ItemList {
       const marks = theme.fg("accent", isChosen ? "→" : " ") + theme.fg("warning", item.pinned ? "*" : " ");
       const text = isChosen ? theme.fg("accent", item.text) : item.text;
       const line = spread(`${marks}${label}  ${text}`, item.size && theme.fg("muted", item.size), width);
-      return item.detail ? [line, spread(theme.fg("dim", `    ${item.detail}`), "", width)] : [line];
+      return [line, ...detailLines(item).map((detail) => spread(theme.fg("dim", `    ${detail}`), "", width))];
     });
   }
 

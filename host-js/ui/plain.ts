@@ -8,6 +8,7 @@ import type { Guest } from "../guest.ts";
 import { tell } from "../ports/user.ts";
 import type { Browse } from "../wit.ts";
 import { countedTokens } from "./gauge.ts";
+import { plainHit, PROJECT_FLAG, projectQuery, ProjectSearch } from "./project-search.ts";
 import { isAddress, NAMED_SHELVES, openPage, savingsOf, sessionSearch, shelfSource, timeOf } from "./sources.ts";
 import type { Answer } from "./steering.ts";
 
@@ -33,6 +34,8 @@ export function plainShelf(guest: Guest, shelf: Browse.Shelf, usage: string): st
 }
 
 export async function plainEpisodes(ctx: ExtensionContext, guest: Guest, typed: string): Promise<Answer> {
+  const query = projectQuery(typed);
+  if (query !== undefined) return plainProject(ctx, guest, query);
   const counted = countedTokens(ctx);
   const all = (shelf: Browse.Shelf): Browse.Listing => shelfSource(guest, shelf, counted).items(0, EVERY_ITEM);
   const shelf = NAMED_SHELVES.get(typed);
@@ -50,6 +53,15 @@ export async function plainEpisodes(ctx: ExtensionContext, guest: Guest, typed: 
   if (refusal) return { text: refusal, refused: true };
   const { items, ifEmpty } = all("hits");
   return { text: items.map(({ label, text }) => `${label}: ${text}\n`).join("") || ifEmpty, refused: false };
+}
+
+async function plainProject(ctx: ExtensionContext, guest: Guest, query: string): Promise<Answer> {
+  if (!query) return { text: `Add what to search for: /episodes ${PROJECT_FLAG} QUERY`, refused: true };
+  const project = new ProjectSearch(ctx, guest);
+  const refusal = await project.search(query);
+  if (refusal) return { text: refusal, refused: true };
+  const found = project.hits.map(plainHit).join("\n") || project.ifEmpty;
+  return { text: [found, ...project.gaps].join("\n"), refused: false };
 }
 
 function listed({ items, total, ifEmpty }: Browse.Listing): string {

@@ -8,7 +8,7 @@ export class LiveSearch {
   readonly input = new Input({ prompt: "Search: " });
   /** The hits of the last search that ended, or why it was refused. */
   outcome: ItemList | string | undefined;
-  readonly #source: SearchSource;
+  #source: SearchSource;
   readonly #repaint: () => void;
   #running = false;
 
@@ -31,6 +31,13 @@ export class LiveSearch {
     this.outcome = undefined;
   }
 
+  /** Looks for the same words somewhere else. */
+  switchTo(source: SearchSource): void {
+    this.#source = source;
+    this.outcome = undefined;
+    if (!this.#running) void this.#run();
+  }
+
   type(data: string): void {
     const before = this.query;
     this.input.handleInput(data);
@@ -41,9 +48,12 @@ export class LiveSearch {
   async #run(): Promise<void> {
     this.#running = true;
     let searched = "";
-    while (this.query && this.query !== searched) {
+    let source = this.#source;
+    while (this.query && (this.query !== searched || this.#source !== source)) {
       searched = this.query;
-      this.outcome = (await this.#source.search(searched)) ?? new ItemList(this.#source);
+      source = this.#source;
+      const refusal = await source.search(searched);
+      if (source === this.#source) this.outcome = refusal ?? new ItemList(source);
     }
     if (!this.query) this.outcome = undefined;
     this.#running = false;

@@ -1,7 +1,7 @@
 // Where the items of a list come from. Lists and the pager know nothing else of them.
 
 import type { Guest } from "../guest.ts";
-import type { Browse, Waiting } from "../wit.ts";
+import type { Browse, Root, Waiting } from "../wit.ts";
 
 export interface Source {
   items(start: number, count: number): Browse.Listing;
@@ -49,15 +49,18 @@ export function sessionSearch(guest: Guest): SearchSource {
 export const savingsOf = (guest: Guest): Promise<string> =>
   guest.job((root, job) => root.browse.savings(job)).then(textOf);
 
-const textOf = ({ content }: Waiting.Reply): string =>
+export const textOf = ({ content }: Waiting.Reply): string =>
   content.flatMap((part) => (part.tag === "text" ? [part.val] : [])).join("\n");
 
 export const isAddress = (guest: Guest, typed: string): boolean =>
   guest.call((root) => root.browse.isAddress(typed)) ?? false;
 
-export function openPage(guest: Guest, target: string): Browse.Page | string {
+export const openPage = (guest: Guest, target: string): Browse.Page | string =>
+  pageOrRefusal(guest, (root) => root.browse.open(target));
+
+export function pageOrRefusal(guest: Guest, open: (root: Root) => Browse.Page): Browse.Page | string {
   let page: Browse.Page | undefined;
-  const { text } = guest.command((root) => (page = root.browse.open(target)).title);
+  const { text } = guest.command((root) => (page = open(root)).title);
   return page ?? text;
 }
 
