@@ -11,12 +11,16 @@ import { skip, terminal } from "./terminal.js";
 /** Noon, local time. */
 const timestamp = new Date(2026, 2, 14, 12).toISOString();
 
+const NOTHING = { input: 0, output: 0, cacheRead: 0, cacheWrite: 0 };
+/** What pi needs of an answer to draw it. */
+const ANSWERED = { stopReason: "stop", usage: { ...NOTHING, totalTokens: 0, cost: { ...NOTHING, total: 0 } } };
+
 /** A session that plain pi recorded. */
 function record(folder, cwd, name, text) {
   const message = (role, said) => ({
     type: "message",
     timestamp,
-    message: { role, content: [{ type: "text", text: said }] },
+    message: { role, content: [{ type: "text", text: said }], ...(role === "assistant" && ANSWERED) },
   });
   const entries = [{ type: "session_info", name }, message("user", `Plan the ${name}.`), message("assistant", text)];
   const file = join(folder, `${name}.jsonl`);
@@ -69,11 +73,9 @@ test("search the project at 60 columns: open a hit, quote it, and resume its ses
     "C-s",
     /We chose walrus\.\n +2026-03-14 storage\n +> Plan the storage\.\n[^]*1 more[^]*ctrl\+r resume · esc/,
   );
-  if (process.env.LOOK) console.log(screen());
   await press("Tab", /Not searched(?=[^]*broken-a)(?=[^]*broken-b)/);
   await press("Escape", /Search: walrus/);
   await press("Enter", /step 79\n We chose walrus\.\n step 0\n/);
-  if (process.env.LOOK) console.log(screen());
   await press("Escape", /Search: walrus/);
   await press("C-s", /^(?![^]*We chose)[^]*In the whole session/);
   await press("C-s", /We chose walrus/);
@@ -81,7 +83,6 @@ test("search the project at 60 columns: open a hit, quote it, and resume its ses
     "C-t",
     /^(?![^]*── Episodes)[^]*From session "storage" \(2026-03-14, \S+\s+t\d+\):\s+> We chose walrus\./,
   );
-  if (process.env.LOOK) console.log(screen());
 
   await press("C-c", /^(?![^]*From session)/);
   await enter("/episodes --project", /In all of this project's sessions/);
