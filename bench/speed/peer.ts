@@ -2,7 +2,7 @@
 
 import MiniSearch from "minisearch";
 
-const SHOWN = 30;
+export const SHOWN = 30;
 
 export class Peer {
   readonly #texts: string[];
