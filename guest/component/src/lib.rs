@@ -7,6 +7,7 @@ mod browse;
 mod conversation;
 mod hooks;
 mod imports;
+mod savings;
 mod steering;
 mod views;
 

@@ -23,6 +23,7 @@
 //!
 //! Each imports only from the lines below its own:
 //!
+//! - `recorded` reads the model and the bill of a session file, for the `pi-pleat` command.
 //! - `engine` says what happens at each hook, and what the user is shown.
 //! - `fork` runs side requests, and `rollover` opens fresh windows.
 //! - `fold`, `recall`, `cues` and `anchor` work on the archive.
@@ -54,6 +55,7 @@ pub mod ports;
 #[cfg(test)]
 mod property;
 mod recall;
+pub mod recorded;
 mod reply;
 mod rollover;
 mod runtime;

@@ -20,6 +20,7 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 //!
+//! - `estimate` compares the two arms on a file, at the terms of its own model.
 //! - `player` makes the recorded moves, and `losses` counts what they needed and could not see.
 //! - `agent` is pi's loop, over `context`, `compaction` and `prompt`.
 //! - `provider` and `cache` check and bill a request.
@@ -32,6 +33,7 @@ mod cache;
 mod compaction;
 mod conditions;
 mod context;
+mod estimate;
 mod examples;
 mod fault;
 mod losses;
@@ -43,6 +45,7 @@ mod provider;
 mod recording;
 
 pub use conditions::{Arm, Conditions};
+pub use estimate::estimate;
 pub use examples::{Example, Examples};
 pub use fault::Fault;
 pub use losses::Loss;

@@ -57,6 +57,14 @@ pub fn estimate(branch: &Branch, served: Vec<Served>, model: &ModelInfo, usable:
     }
 }
 
+/// In dollars, for what was sent: as recorded, or else at the model's prices.
+pub fn paid(billed: &Billed, model: &ModelInfo) -> f64 {
+    if billed.dollars_for_sent() > 0.0 {
+        return billed.dollars_for_sent();
+    }
+    cost(&Prices::of(model), billed) * model.prices.input / MILLION
+}
+
 /// Of what was sent, in tokens of plain input.
 fn cost(prices: &Prices, billed: &Billed) -> f64 {
     let rates = prices.rates(billed.sent());

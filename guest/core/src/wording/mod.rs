@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use hashbrown::HashMap;
 
-const FILES: [&str; 9] = [
+const FILES: [&str; 10] = [
     include_str!("../../text/prompt.txt"),
     include_str!("../../text/fold.txt"),
     include_str!("../../text/steering.txt"),
@@ -13,6 +13,7 @@ const FILES: [&str; 9] = [
     include_str!("../../text/cues.txt"),
     include_str!("../../text/fork.txt"),
     include_str!("../../text/rollover.txt"),
+    include_str!("../../text/savings.txt"),
     include_str!("../../text/views.txt"),
     include_str!("../../text/faults.txt"),
 ];
