@@ -15,9 +15,11 @@ function estimate(file) {
   try {
     return { file, estimate: savings.estimate(file, readFileSync(file), catalogue, cwd) };
   } catch (error) {
-    const cause = panic.trim() || /** @type {Error} */ (error).message;
+    // The component's own refusals are strings.
+    if (!(error instanceof Error)) return { file, cause: String(error) };
+    const cause = panic.trim() || error.message;
     // An instance that has trapped cannot be used again.
-    if (!Object.hasOwn(Object(error), "payload")) savings = load();
+    savings = load();
     panic = "";
     return { file, cause };
   }

@@ -113,7 +113,7 @@ test("bad files are named with the cause while the rest go on, and a mark or CRL
   const { stdout, stderr, status } = savings(["mixed", "--json"]);
   assert.match(stderr, /empty.jsonl: it is empty/);
   assert.match(stderr, /other.jsonl: it is not a pi session/);
-  assert.match(stderr, /torn.jsonl: skipped as damaged: line 6 /);
+  assert.match(stderr, /torn.jsonl: skipped as no complete JSON object: line 6\./);
   assert.equal(status, 2);
   const { sessions, failed } = JSON.parse(stdout);
   const { saved } = report([short]).total;

@@ -38,8 +38,8 @@ impl Recorded {
     pub fn read(file: SessionFile, catalogue: &[ModelInfo]) -> Self {
         let mut warnings = Vec::new();
         if !file.skipped.is_empty() {
-            let named = (file.skipped.iter())
-                .map(|line| say!("damaged-line", number = line.number, cause = line.cause));
+            let named =
+                (file.skipped.iter()).map(|line| say!("damaged-line", number = line.number));
             let lines = wording::list(named, MOST_LINES_NAMED);
             warnings.push(say!("damaged-lines-skipped", lines));
         }
