@@ -8,6 +8,7 @@ mod conversation;
 mod hooks;
 mod imports;
 mod project;
+mod savings;
 mod steering;
 mod views;
 

@@ -23,6 +23,7 @@
 //!
 //! Each imports only from the lines below its own:
 //!
+//! - `recorded` reads the model and the bill of a session file, for the `pi-pleat` command.
 //! - `engine` says what happens at each hook, and what the user is shown.
 //! - `fork` runs side requests, `rollover` opens fresh windows, and `project` reads other sessions.
 //! - `fold`, `recall`, `cues` and `anchor` work on the archive.
@@ -55,6 +56,7 @@ mod project;
 #[cfg(test)]
 mod property;
 mod recall;
+pub mod recorded;
 mod reply;
 mod rollover;
 mod runtime;

@@ -27,7 +27,7 @@ pub use stored::Stored;
 const MOST_TEXT_BYTES: usize = 256 << 20;
 const LARGEST_FILE_BYTES: u64 = 512 << 20;
 /// Bytes read, and bytes scanned, between two chances for the host to draw.
-const READ_AT_ONCE: usize = 1 << 20;
+const READ_AT_ONCE: usize = 1 << 18;
 const SCANNED_AT_ONCE: usize = 16 << 20;
 /// Ranked matches that lack a word only fill this many places.
 const FIRST_SCREEN: usize = 30;
