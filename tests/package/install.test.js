@@ -3,7 +3,7 @@
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import { once } from "node:events";
-import { createReadStream, existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync } from "node:fs";
+import { createReadStream, existsSync, globSync, mkdirSync, mkdtempSync, readFileSync, rmSync } from "node:fs";
 import { createServer } from "node:http";
 import { tmpdir } from "node:os";
 import { delimiter, join } from "node:path";
@@ -58,6 +58,23 @@ async function checkItWorks({ home, provider }, program) {
   assert.match(provider.requests[5].text, /On disk: added b\.txt[^]*Looked\./);
   assert.match(provider.last.text, /This is window[^]*ep-.{8} t2 bash: zebra/);
 }
+
+/** `command` is the program and its first arguments. */
+function checkTheCommand([program, ...first]) {
+  const session = join(PACKAGE, "tests/fixtures/format-2/session.jsonl");
+  const pleat = (...args) => sh(program, [...first, ...args], scratch);
+  assert.match(pleat("--version"), /^\d+\.\d+\.\d+\n$/);
+  assert.match(pleat("search", "folded-zebra", session), /:t\d+:1: run: folded-zebra/);
+  assert.match(pleat("show", session, "t1"), /Start\./);
+  assert.equal(JSON.parse(pleat("savings", "--json", session)).sessions.length, 1);
+}
+
+test("the tarball's command runs with neither pi nor Rust", () => {
+  const prefix = join(scratch, "global");
+  sh("npm", ["install", "--global", "--prefix", prefix, tarball], scratch);
+  checkTheCommand([join(prefix, "bin/pi-pleat")]);
+  checkTheCommand([installed("node/bin/node"), join(prefix, "bin/pi-pleat")]);
+});
 
 test("the tarball has the component and its WIT, and no Rust", () => {
   const files = sh("tar", ["-tzf", tarball]);
@@ -129,4 +146,5 @@ test("a git URL builds, or says that Rust is missing", async (t) => {
   const { status, stderr } = await runPi(world.home, ["install", url]);
   assert.equal(status, 0, stderr);
   await checkItWorks(world);
+  checkTheCommand([process.execPath, globSync(join(world.home.agent, "git/**/pi-pleat/cli/main.js"))[0]]);
 });
